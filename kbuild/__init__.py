@@ -1,0 +1,26 @@
+"""Build a thesaurus from terms and text, and query it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kbuild.api import KnowledgeBase
+from kbuild.errors import KbuildError
+
+if TYPE_CHECKING:
+    from kbuild.progress import Progress
+
+__all__ = ["KbuildError", "KnowledgeBase", "build", "open"]
+
+
+def build(path: str | Path, *, progress: "Progress | None" = None, **options: Any) -> KnowledgeBase:
+    """Build or rebuild the knowledge base at `path`. The options are those of `kbuild build`."""
+    # Queries start at once because they never load the numeric libraries.
+    from kbuild.pipeline import run_build
+
+    run_build(Path(path), options, progress)
+    return open(path)
+
+
+def open(path: str | Path) -> KnowledgeBase:
+    """Open an existing knowledge base."""
+    return KnowledgeBase(Path(path))

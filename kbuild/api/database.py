@@ -1,0 +1,5 @@
+"""An open knowledge base file."""
+
+
+class Database:
+    pass

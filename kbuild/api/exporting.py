@@ -1,0 +1,7 @@
+"""Exports."""
+
+from kbuild.api.database import Database
+
+
+class Exporting(Database):
+    pass

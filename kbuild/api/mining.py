@@ -1,0 +1,7 @@
+"""Document search and term clusters."""
+
+from kbuild.api.database import Database
+
+
+class Mining(Database):
+    pass

@@ -1,0 +1,7 @@
+"""Looking terms and pairs up."""
+
+from kbuild.api.database import Database
+
+
+class Queries(Database):
+    pass

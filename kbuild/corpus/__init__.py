@@ -1,0 +1,1 @@
+"""The corpus index: text as integer arrays, and counts over them."""

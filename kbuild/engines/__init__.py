@@ -1,0 +1,1 @@
+"""Hit counts and snippets, from the local index or a search server."""

@@ -1,0 +1,1 @@
+"""Evaluation protocols, cross-validation and plots."""

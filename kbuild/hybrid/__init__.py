@@ -1,0 +1,1 @@
+"""Learned combinations of measures, measure selection and relation typing."""

@@ -1,0 +1,1 @@
+"""Similarity measures, one module a family. `registry` lists them."""

@@ -1,0 +1,90 @@
+"""The inputs that measures are fitted on, each loaded at most once a build."""
+
+from collections.abc import Callable, Hashable, Mapping
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypeVar
+
+from kbuild.cache import Cache, file_digest
+from kbuild.corpus.index import Corpus, index_files
+from kbuild.corpus.lemmas import Lemmatizer
+from kbuild.options import BuildOptions
+from kbuild.progress import Progress
+from kbuild.sources.documents import find_corpus_files
+from kbuild.sources.wordnet import WordNet, find_wordnet, load_wordnet
+from kbuild.workers import Workers
+
+Value = TypeVar("Value")
+
+REMEDIES = {
+    "wordnet": "run `kbuild fetch wordnet`",
+    "corpus": "give --corpus",
+    "abstracts": "give --abstracts",
+    "dictionary": "give --wiktionary or --abstracts, or a definition column in --terms",
+    "vectors": "give --vectors",
+    "parser": "give CoNLL-U files as --corpus, or install the `parse` extra and a spaCy model",
+    "mediawiki": "give --mediawiki",
+    "opensearch": "give --opensearch",
+    "encoder": "run `kbuild fetch embeddings`, or give --embedding-model",
+}
+
+
+class Resources:
+    def __init__(self, options: BuildOptions, workers: Workers | None = None) -> None:
+        self.options = options
+        self.cache = Cache(options.cache)
+        self.workers = workers or Workers(options.jobs)
+        # The user's own definitions, by term.
+        self.definitions: Mapping[str, str] = {}
+        self._shared: dict[Hashable, Any] = {}
+
+    @property
+    def progress(self) -> Progress:
+        return self.workers.progress
+
+    def has(self, need: str) -> bool:
+        """Whether the resource that `REMEDIES` lists under this name is at hand."""
+        if need == "wordnet":
+            return self.wordnet_path is not None
+        if need == "dictionary":
+            return self.has("wiktionary") or self.has("abstracts") or bool(self.definitions)
+        if need == "parser":
+            return any(".conllu" in path.suffixes for path in self.corpus_files) or bool(find_spec("spacy"))
+        return bool(getattr(self.options, need))
+
+    def shared(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        """What several measures of one build have in common, made once."""
+        if key not in self._shared:
+            self._shared[key] = make()
+        return self._shared[key]
+
+    def digest(self, path: Path) -> str:
+        return self.shared(("digest", path), lambda: file_digest(path))
+
+    @cached_property
+    def wordnet_path(self) -> Path | None:
+        return find_wordnet(self.options.wordnet)
+
+    @cached_property
+    def wordnet(self) -> WordNet:
+        assert self.wordnet_path is not None
+        return load_wordnet(self.wordnet_path, self.cache)
+
+    @cached_property
+    def lemmatizer(self) -> Lemmatizer:
+        return Lemmatizer.load(self.wordnet if self.has("wordnet") else None, self.cache)
+
+    @cached_property
+    def corpus_files(self) -> list[Path]:
+        return find_corpus_files(self.options.corpus, self.progress)
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return self.index(self.corpus_files, self.options.text_column)
+
+    def index(self, files: list[Path], text_column: str | None = None) -> Corpus:
+        digests = [self.digest(path) for path in files]
+        return index_files(
+            files, digests, text_column, self.options.encoding, self.lemmatizer, self.cache, self.workers
+        )
