@@ -1,0 +1,29 @@
+"""What the benchmarks share: where the data is, and how a command is timed."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+DATA = Path(os.environ.get("KBUILD_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
+KBUILD = Path(sys.executable).with_name("kbuild")
+
+
+@dataclass
+class Cost:
+    seconds: float
+    peak_gib: float
+
+
+def run(*command: object) -> Cost:
+    """Run a command quietly, and give its wall time and peak memory."""
+    start = time.perf_counter()
+    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    assert process.stderr is not None
+    messages = process.stderr.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(messages.decode())
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / 2**20)

@@ -1,0 +1,5 @@
+"""The one catalogue of tables."""
+
+from sqlalchemy import MetaData
+
+metadata = MetaData()
