@@ -1,0 +1,28 @@
+"""Helpers for rows of unequal length that lie end to end in one array."""
+
+import numpy as np
+from scipy import sparse
+
+from kbuild.arrays import Floats, Ints, offsets
+
+
+def runs(lengths: Ints) -> tuple[Ints, Ints]:
+    """For each item of consecutive runs: its run, and its place in that run."""
+    run = np.repeat(np.arange(len(lengths)), lengths)
+    return run, np.arange(len(run)) - offsets(lengths)[run]
+
+
+def gather(starts: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """For each item of the given rows: its row's place in `rows`, and its own position."""
+    run, place = runs(starts[rows + 1] - starts[rows])
+    return run, starts[rows][run] + place
+
+
+def highest(rows: Ints, columns: Ints, values: Floats, shape: tuple[int, int]) -> sparse.csr_array:
+    """A sparse matrix in which a cell that is given several times keeps its highest value."""
+    keys = rows.astype(np.int64) * shape[1] + columns
+    order = np.argsort(keys, kind="stable")
+    first = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    best = np.maximum.reduceat(values[order], first).astype(np.float32)
+    starts = offsets(np.bincount(rows[order[first]], minlength=shape[0]))
+    return sparse.csr_array((best, columns[order[first]].astype(np.int32), starts.astype(np.int32)), shape)
