@@ -1,0 +1,135 @@
+"""Files, compressed or not, as blocks of whole lines in UTF-8."""
+
+import bz2
+import codecs
+import gzip
+import lzma
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kbuild.errors import KbuildError
+
+BLOCK_BYTES = 2 << 20
+MAX_LINE_BYTES = 32 << 20
+
+DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda file: pa.CompressedInputStream(file, "zstd"),
+}
+
+
+@dataclass(frozen=True)
+class Block:
+    """Whole lines of valid UTF-8, the first of which is number `line` in its file."""
+
+    line: int
+    data: bytes
+
+    def lines(self) -> pa.Array:
+        whole = pa.array([self.data.removesuffix(b"\n")], pa.binary()).view(pa.string())
+        return pc.utf8_rtrim(pc.split_pattern(whole, "\n").flatten(), "\r")
+
+
+def uncompressed_name(path: Path) -> Path:
+    """`a/notes.txt` for `a/notes.txt.gz`."""
+    return path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path
+
+
+def format_suffix(path: Path) -> str:
+    return uncompressed_name(path).suffix.lower()
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """The file's content, decompressed as its name says. A failure to read it names the file."""
+    try:
+        with path.open("rb") as file:
+            decompress = DECOMPRESSORS.get(path.suffix.lower())
+            yield decompress(file) if decompress else file
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
+        raise KbuildError(f"Cannot read {path}: {cause}.") from error
+
+
+def read_blocks(path: Path, encoding: str = "utf-8") -> Iterator[Block]:
+    """The file's text, without a byte-order mark.
+
+    One `encoding` serves all of a build's files, so it applies only to those that are not UTF-8.
+    """
+    try:
+        "".encode(encoding)
+        is_utf8 = codecs.lookup(encoding).name.startswith("utf-8") or _is_utf8(path)
+    except LookupError:
+        raise KbuildError(f"Unknown --encoding {encoding!r}. Try utf-8, cp1252 or utf-16.") from None
+    return _blocks(path, None if is_utf8 else encoding)
+
+
+def read_text(path: Path, encoding: str = "utf-8") -> str:
+    """The whole of a file that is of use only whole, and so may be as long as one line."""
+    data = bytearray()
+    for block in read_blocks(path, encoding):
+        data += block.data
+        if len(data) > MAX_LINE_BYTES:
+            raise KbuildError(f"{path} is over the limit of {MAX_LINE_BYTES >> 20} MiB. Split it.")
+    return data.decode()
+
+
+def _is_utf8(path: Path) -> bool:
+    try:
+        return all(_blocks(path, None))
+    except KbuildError:
+        return False
+
+
+def _blocks(path: Path, encoding: str | None) -> Iterator[Block]:
+    line, rest = 1, b""
+    with open_bytes(path) as file:
+        stream = (
+            pa.transcoding_input_stream(pa.PythonFile(file, "r"), encoding, "utf-8") if encoding else file
+        )
+        while True:
+            try:
+                chunk = stream.read(BLOCK_BYTES)
+            except UnicodeError as error:
+                raise KbuildError(f"{path} is not {encoding} text. Give its true --encoding.") from error
+            end = chunk.rfind(b"\n") + 1
+            if len(rest) + (chunk.find(b"\n") if end else len(chunk)) > MAX_LINE_BYTES:
+                raise KbuildError(
+                    f"{path}, line {line}: longer than the limit of {MAX_LINE_BYTES >> 20} MiB. Split it."
+                )
+            if chunk and not end:
+                rest += chunk
+                continue
+            data, rest = rest + memoryview(chunk)[:end], chunk[end:]
+            if data := data.removeprefix(codecs.BOM_UTF8 if line == 1 else b""):
+                _check_text(path, line, data)
+                yield Block(line, data)
+            if not chunk:
+                return
+            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+
+
+def _check_text(path: Path, line: int, data: bytes) -> None:
+    # A zero byte is valid UTF-8, but it means UTF-16 or no text at all.
+    fault = data.find(b"\0")
+    bounds = pa.py_buffer(np.array([0, len(data)], np.int32))
+    try:
+        pa.StringArray.from_buffers(1, bounds, pa.py_buffer(data)).validate(full=True)
+    except pa.ArrowInvalid:
+        fault = len(data.decode(errors="replace").partition("\ufffd")[0].encode())
+    if fault >= 0:
+        line += data.count(b"\n", 0, fault)
+        raise KbuildError(
+            f"{path}, line {line}: not UTF-8 text. Save it as UTF-8, or give its --encoding, "
+            "such as cp1252 or utf-16."
+        )
