@@ -2,8 +2,8 @@
 
 import json
 import os
-import zipfile
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -61,12 +61,11 @@ class Cache:
 
     def read(self, stage: str, key: object, names: Iterable[str] | None = None) -> Entry | None:
         """The entry (or just some of its values), or None if it is absent or damaged."""
-        try:
-            with np.load(self._path(stage, key)) as members:
-                kinds = json.loads(members["kinds"].tobytes())
-                return {name: _unpack(members, name, kinds[name]) for name in names or kinds}
-        except (OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
-            return None
+        return _read(self._path(stage, key), names)
+
+    def entries(self, stage: str) -> list[Callable[[Iterable[str]], Entry | None]]:
+        """For each of a stage's entries, a function that reads the named values."""
+        return [partial(_read, path) for path in sorted((self.folder / stage).glob("*.npz"))]
 
     def write(self, stage: str, key: object, entry: Entry) -> None:
         members: dict[str, Any] = {}
@@ -86,6 +85,15 @@ class Cache:
 
     def _path(self, stage: str, key: object) -> Path:
         return self.folder / stage / f"{digest(CACHE_VERSION, key)}.npz"
+
+
+def _read(path: Path, names: Iterable[str] | None) -> Entry | None:
+    try:
+        with np.load(path) as members:
+            kinds = json.loads(members["kinds"].tobytes())
+            return {name: _unpack(members, name, kinds[name]) for name in names or kinds}
+    except Exception:  # A flipped byte can surface as an error of zipfile, zlib, NumPy or Arrow.
+        return None
 
 
 def _pack(members: dict[str, Any], name: str, value: Any) -> str:

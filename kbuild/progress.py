@@ -10,7 +10,7 @@ class Progress:
     """Reports nothing. Subclass it to show progress."""
 
     def track(self, items: Iterable[Item], label: str, total: int | None = None) -> Iterator[Item]:
-        """Pass the items through, each one a step of the job called `label`."""
+        """Pass the items through, each one a step of the job called `label`. No label, no display."""
         return iter(items)
 
     def note(self, message: str) -> None:

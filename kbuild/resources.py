@@ -1,17 +1,22 @@
 """The inputs that measures are fitted on, each loaded at most once a build."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
-from kbuild.cache import Cache, file_digest
+from kbuild.cache import Cache, digest, file_digest
 from kbuild.corpus.index import Corpus, index_files
 from kbuild.corpus.lemmas import Lemmatizer
+from kbuild.corpus.matcher import Matcher
+from kbuild.corpus.mentions import Mentions, find_mentions
+from kbuild.corpus.phrases import Phrase, phrases
+from kbuild.errors import KbuildError
 from kbuild.options import BuildOptions
 from kbuild.progress import Progress
 from kbuild.sources.documents import find_corpus_files
+from kbuild.sources.encoder import Encoder, fetch_encoder
 from kbuild.sources.wordnet import WordNet, find_wordnet, load_wordnet
 from kbuild.workers import Workers
 
@@ -49,6 +54,8 @@ class Resources:
             return self.wordnet_path is not None
         if need == "dictionary":
             return self.has("wiktionary") or self.has("abstracts") or bool(self.definitions)
+        if need == "encoder":
+            return self.encoder is not None
         if need == "parser":
             return any(".conllu" in path.suffixes for path in self.corpus_files) or bool(find_spec("spacy"))
         return bool(getattr(self.options, need))
@@ -73,7 +80,21 @@ class Resources:
 
     @cached_property
     def lemmatizer(self) -> Lemmatizer:
-        return Lemmatizer.load(self.wordnet if self.has("wordnet") else None, self.cache)
+        return Lemmatizer(self.wordnet if self.has("wordnet") else None)
+
+    @cached_property
+    def encoder(self) -> Encoder | None:
+        """None if the user wants none, or if the default model is neither here nor within reach."""
+        model = self.options.embedding_model
+        if model == "none":
+            return None
+        try:
+            return Encoder.load(fetch_encoder(model, self.progress))
+        except KbuildError as error:
+            if model:
+                raise
+            self.progress.note(str(error))
+            return None
 
     @cached_property
     def corpus_files(self) -> list[Path]:
@@ -82,6 +103,20 @@ class Resources:
     @cached_property
     def corpus(self) -> Corpus:
         return self.index(self.corpus_files, self.options.text_column)
+
+    def matcher(self, terms: Sequence[str], corpus: Corpus | None = None) -> Matcher:
+        """Finds these terms in the corpus, or in another indexed text."""
+        indexed = corpus or self.corpus
+        key = ("matcher", indexed.key, digest(terms))
+        return self.shared(key, lambda: Matcher(terms, indexed.lexicon, self.lemmatizer))
+
+    def mentions(self, terms: Sequence[str]) -> Mentions:
+        """How often each term occurs in the corpus, and its most telling sentences."""
+        key = (self.corpus.key, digest(terms))
+        return self.shared(key, lambda: find_mentions(self.corpus, self.matcher(terms), key))
+
+    def phrases(self, terms: Sequence[str]) -> list[Phrase]:
+        return self.shared(("phrases", digest(terms)), lambda: phrases(terms, self.lemmatizer))
 
     def index(self, files: list[Path], text_column: str | None = None) -> Corpus:
         digests = [self.digest(path) for path in files]

@@ -68,6 +68,19 @@ def cells(matrix: sparse.csr_array, rows: Ints, columns: Ints) -> Floats:
     return np.asarray(matrix[rows, columns], np.float32) if len(rows) else np.zeros(0, np.float32)
 
 
+def strongest_cells(matrix: sparse.csr_array, count: int) -> tuple[Ints, Ints, Floats]:
+    """The rows, columns and values of each row's `count` highest positive cells."""
+    rows, places = _best_in_runs(matrix.indptr, matrix.data, np.full(matrix.shape[0], -1), count)
+    places = places + matrix.indptr[rows]
+    return rows, matrix.indices[places], matrix.data[places]
+
+
+def best_in_rows(scores: Floats, rows: Ints, count: int) -> tuple[Ints, Ints]:
+    """Each row's `count` highest positive scores as pairs, best first. Ties go to the earlier term."""
+    places, others = _best_in_runs(np.arange(len(rows) + 1) * scores.shape[1], scores.ravel(), rows, count)
+    return rows[places], others
+
+
 def saturate(values: Floats, half: float) -> Floats:
     """s / (s + c): maps unbounded scores into [0, 1), with `half` at 0.5."""
     return (values / (values + half)).astype(np.float32)
@@ -79,8 +92,8 @@ def unit_rows(vectors: Floats) -> Floats:
 
 
 def unit_sparse_rows(vectors: sparse.csr_array) -> sparse.csr_array:
+    """Rows of length 1. No cell may be listed twice."""
     unit = sparse.csr_array(vectors, dtype=np.float32, copy=True)
-    unit.sum_duplicates()
     unit.eliminate_zeros()
     _scale_to_unit(unit.indptr, unit.data)
     return unit
@@ -155,25 +168,24 @@ def _sparse_block(
 
 
 @compiled
-def best_in_rows(scores: Floats, rows: Ints, count: int) -> tuple[Ints, Ints]:
-    """Each row's `count` highest positive scores as pairs, best first. Ties go to the earlier term."""
-    a = np.empty(len(rows) * count, np.int32)
-    b = np.empty(len(rows) * count, np.int32)
-    best = np.empty(count, np.float32)
+def _best_in_runs(starts: Ints, values: Floats, excluded: Ints, count: int) -> tuple[Ints, Ints]:
+    runs = np.empty(len(excluded) * count, np.int32)
+    places = np.empty(len(runs), np.int32)
+    best = np.empty(count, values.dtype)
     size = 0
-    for place in range(len(rows) if count else 0):
-        line, found, floor = scores[place], 0, np.float32(0)
-        for other in range(len(line)):
-            if line[other] <= floor or other == rows[place]:
+    for run in range(len(excluded) if count else 0):
+        line, found, floor = values[starts[run] : starts[run + 1]], 0, np.float32(0)
+        for place in range(len(line)):
+            if line[place] <= floor or place == excluded[run]:
                 continue
             slot = min(found, count - 1)
-            while slot > 0 and best[slot - 1] < line[other]:
-                best[slot], b[size + slot] = best[slot - 1], b[size + slot - 1]
+            while slot > 0 and best[slot - 1] < line[place]:
+                best[slot], places[size + slot] = best[slot - 1], places[size + slot - 1]
                 slot -= 1
-            best[slot], b[size + slot] = line[other], other
+            best[slot], places[size + slot] = line[place], place
             found = min(found + 1, count)
             if found == count:
                 floor = best[count - 1]
-        a[size : size + found] = rows[place]
+        runs[size : size + found] = run
         size += found
-    return a[:size], b[:size]
+    return runs[:size], places[:size]

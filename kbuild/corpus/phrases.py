@@ -1,0 +1,63 @@
+"""The words of terms."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from kbuild.arrays import offsets
+from kbuild.corpus.lemmas import Lemmatizer
+from kbuild.corpus.shard import analyse
+from kbuild.corpus.stop_words import STOP_WORDS
+
+# What follows one of these describes what came before: "history of art", "diabetes, juvenile".
+_ENDS_HEAD = {"of", "in", "for", "with", "on", "to", "from", "by", "at", "due", "type", ",", "(", ":", "/"}
+
+
+class Phrase(NamedTuple):
+    # Lemmas, without stop words and signs unless the term has nothing else.
+    words: tuple[str, ...]
+    head: str
+
+
+def phrases(terms: Sequence[str], lemmatizer: Lemmatizer) -> list[Phrase]:
+    spelled = analyse(terms, lemmatizer)
+    lexicon = spelled.lexicon
+    lemmas = lexicon.lemmas.take(spelled.lemmas).to_pylist()
+    minor = (lexicon.is_stop | lexicon.is_sign)[spelled.lemmas] & ~lexicon.is_acronym[spelled.words]
+    tokens = list(zip(lemmas, minor.tolist(), strict=True))
+    return [_phrase(tokens[start:stop]) for start, stop in pairwise(spelled.starts("documents").tolist())]
+
+
+def _phrase(tokens: list[tuple[str, bool]]) -> Phrase:
+    words = tuple(lemma for lemma, minor in tokens if not minor) or tuple(lemma for lemma, _ in tokens)
+    head = ""
+    for lemma, minor in tokens:
+        if head and lemma in _ENDS_HEAD:
+            break
+        if not minor and not is_label(lemma) and lemma not in STOP_WORDS:
+            head = lemma
+    return Phrase(words, head or "".join(words[-1:]))
+
+
+def is_label(word: str) -> bool:
+    """Whether a word only tells members of a series apart: "type 2", "class B", "factor XIII"."""
+    return len(word) == 1 or any(map(str.isdigit, word)) or not word.strip("ivx")
+
+
+def incidence(*key_lists: Iterable[Iterable[Hashable]]) -> list[sparse.csr_array]:
+    """For each list, a 0/1 matrix of its rows by their keys. The matrices have the same columns."""
+    columns: dict[Hashable, int] = {}
+    numbered = [
+        [[columns.setdefault(key, len(columns)) for key in dict.fromkeys(keys)] for keys in rows]
+        for rows in key_lists
+    ]
+    return [_ones(rows, len(columns)) for rows in numbered]
+
+
+def _ones(rows: list[list[int]], width: int) -> sparse.csr_array:
+    indices = np.array([column for row in rows for column in row], np.int32)
+    starts = offsets(np.array([len(row) for row in rows], np.int64)).astype(np.int32)
+    return sparse.csr_array((np.ones(len(indices), np.float32), indices, starts), (len(rows), max(width, 1)))

@@ -1,0 +1,178 @@
+"""Measures that compare the words around two terms."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from kbuild.arrays import Floats, Ints
+from kbuild.cache import Entry, digest
+from kbuild.corpus.contexts import LemmaRows, Window, count_contexts, positive_pmi
+from kbuild.corpus.lemmas import ADVERB
+from kbuild.corpus.lexicon import Lexicon
+from kbuild.measures.base import Measure, Scorer
+from kbuild.measures.kernels import DenseCosine, SparseCosine, strongest_cells, unit_sparse_rows
+from kbuild.measures.latent import project_all, singular_basis
+from kbuild.resources import Resources
+
+CONTEXTS_SHOWN = 40
+
+
+class WindowMeasure(Measure):
+    family = "corpus"
+    scale = "max(cos, 0)"
+    needs = ("corpus",)
+    width: int
+    features: int
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {"width": self.width, "features": self.features}
+
+    @abstractmethod
+    def window(self, lexicon: Lexicon) -> Window: ...
+
+    def counts(self, resources: Resources, terms: Sequence[str], window: Window) -> sparse.csr_array:
+        def compute() -> Entry:
+            label = f"Counting contexts for {self.name}"
+            return {"counts": count_contexts(resources.corpus, resources.matcher(terms), window, label)}
+
+        key = (self.name, self.parameters, resources.corpus.key, digest(terms))
+        return resources.cache.get("contexts", key, compute)["counts"]
+
+
+class Bda(WindowMeasure):
+    """Bag-of-words distributional analysis (Sahlgren 2006), as in Panchenko & Morozova.
+
+    The cosine of positive PMI vectors over the 5,000 most frequent nouns, adjectives and verbs, within 3 words
+    once stop words are taken out. With no tagger, a lemma counts unless WordNet has it mostly as an adverb.
+    """
+
+    name = "bda"
+    summary = "PMI of the words within three places"
+    proposes = 15
+    width = 3
+    features = 5_000
+
+    def window(self, lexicon: Lexicon) -> Window:
+        is_adverb = (lexicon.tags + lexicon.senses).argmax(axis=1) == ADVERB
+        features = lexicon.feature_ids(lexicon.is_content & ~is_adverb, self.features)
+        return Window(self.width, features, lexicon.is_content)
+
+    def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
+        window = self.window(resources.corpus.lexicon)
+        counts = self.counts(resources, terms, window)
+        return SparseCosine(positive_pmi(counts, window.background(resources.corpus)))
+
+
+class LatentWindowMeasure(WindowMeasure):
+    """Smoothed positive PMI, reduced by SVD (Levy, Goldberg & Dagan 2015).
+
+    The dimensions come from the corpus's most frequent lemmas, and terms are folded into them.
+    """
+
+    dimensions: int
+    basis_lemmas: int
+    # More text than this changes the dimensions little, so a large corpus gives an even sample.
+    basis_shards: int
+    smoothing = 0.75
+    # Vectors are U·Σ^power.
+    power = 0.5
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        names = ("dimensions", "basis_lemmas", "basis_shards", "smoothing", "power")
+        return super().parameters | {name: getattr(self, name) for name in names}
+
+    def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
+        corpus = resources.corpus
+        window = self.window(corpus.lexicon)
+        background = window.background(corpus)
+
+        def find_basis() -> Entry:
+            rows = LemmaRows(corpus.lexicon.feature_ids(corpus.lexicon.is_content, self.basis_lemmas))
+            label = f"Counting frequent words for {self.name}"
+            counts = count_contexts(corpus, rows, window, label, corpus.sample(self.basis_shards))
+            weights = unit_sparse_rows(positive_pmi(counts, background, self.smoothing))
+            basis, values = singular_basis(weights, self.dimensions, resources.workers)
+            return {"basis": basis * values ** np.float32(self.power - 1)}
+
+        basis = resources.cache.get("basis", (self.name, self.parameters, corpus.key), find_basis)["basis"]
+        counts = self.counts(resources, terms, window)
+        weights = positive_pmi(counts, background, self.smoothing)
+        return self.scorer(
+            project_all(weights, basis, resources.workers), counts, weights, window, corpus.lexicon
+        )
+
+    def scorer(
+        self,
+        vectors: Floats,
+        counts: sparse.csr_array,
+        weights: sparse.csr_array,
+        window: Window,
+        lexicon: Lexicon,
+    ) -> Scorer:
+        return DenseCosine(vectors)
+
+
+class PpmiSvd(LatentWindowMeasure):
+    name = "ppmi_svd"
+    summary = "PMI of the words within five places, reduced by SVD"
+    proposes = 15
+    width = 5
+    features = 20_000
+    dimensions = 400
+    basis_lemmas = 12_000
+    basis_shards = 32
+
+    def window(self, lexicon: Lexicon) -> Window:
+        return Window(self.width, lexicon.feature_ids(lexicon.is_content, self.features), lexicon.is_content)
+
+    def scorer(
+        self,
+        vectors: Floats,
+        counts: sparse.csr_array,
+        weights: sparse.csr_array,
+        window: Window,
+        lexicon: Lexicon,
+    ) -> Scorer:
+        return _ShowsContexts(
+            vectors, weights.multiply(counts.log1p()), lexicon.lemmas.filter(window.features >= 0)
+        )
+
+
+class Positional(LatentWindowMeasure):
+    """Each of the two places on either side has its own columns, and stop words and signs count.
+
+    Like dependency contexts, that brings together terms that can stand in for each other, with no parser.
+    """
+
+    name = "positional"
+    summary = "PMI of the words at each of four places, reduced by SVD"
+    width = 2
+    features = 5_000
+    dimensions = 250
+    basis_lemmas = 10_000
+    basis_shards = 16
+
+    def window(self, lexicon: Lexicon) -> Window:
+        everything = np.ones(len(lexicon.counts), bool)
+        return Window(self.width, lexicon.feature_ids(everything, self.features), everything, positional=True)
+
+
+class _ShowsContexts(DenseCosine):
+    def __init__(self, vectors: Floats, weights: sparse.csr_array, contexts: pa.Array) -> None:
+        super().__init__(vectors)
+        self._strongest: tuple[Ints, Ints, Floats] = strongest_cells(weights, CONTEXTS_SHOWN)
+        self._contexts = contexts
+
+    def evidence(self, terms: pa.Array) -> dict[str, pa.Table]:
+        rows, columns, weights = self._strongest
+        table = {"term": terms.take(rows), "context": self._contexts.take(columns), "weight": weights}
+        return {"term_context": pa.table(table)}
+
+
+MEASURES: list[Measure] = [Bda(), PpmiSvd(), Positional()]
