@@ -1,5 +1,52 @@
 """An open knowledge base file."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from kbuild.store.connections import Connection, Reader, transaction
+from kbuild.store.lookup import resolve_term
+
 
 class Database:
-    pass
+    """It holds a read lock until it is closed, and the write lock only during a transaction.
+
+    Use it from one thread at a time.
+    """
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self._reader = Reader(self.path)
+        self._writer: Connection | None = None
+
+    @property
+    def connection(self) -> Connection:
+        """The DuckDB connection, for reading. A transaction closes it, so ask for it anew after one."""
+        return self._writer or self._reader.connection
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """Take the write lock, and commit if the block ends without error. A nested one joins the outer."""
+        if self._writer is not None:
+            yield self._writer
+            return
+        try:
+            with transaction(self._reader.path) as self._writer:
+                yield self._writer
+        finally:
+            self._writer = None
+
+    def resolve(self, term: str) -> str:
+        """The term as it is stored: an exact match, else a caseless one, else an error with close matches."""
+        return resolve_term(self.connection, term)
+
+    def close(self) -> None:
+        """Let go of the file. It is opened again if this object is used again."""
+        self._reader.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

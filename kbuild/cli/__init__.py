@@ -1,0 +1,74 @@
+"""The `kbuild` command. Each module holds a group of commands, which parse options, call the API and print."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import duckdb
+import typer
+
+from kbuild.cli.output import note
+from kbuild.errors import KbuildError
+from kbuild.store.connections import first_line
+
+# The commonest commands come first, since a command loads only the groups up to its own.
+GROUPS = (
+    "querying",
+    "building",
+    "reviewing",
+    "exporting",
+    "combining",
+    "evaluating",
+    "training",
+    "mining",
+    "fetching",
+)
+
+
+def make_app(command: str | None = None) -> typer.Typer:
+    """The application with all commands, or with just the group that has `command`."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(describe)
+    groups = []
+    for name in GROUPS:
+        group = import_module(f"kbuild.cli.{name}").app
+        if command in {info.name or info.callback.__name__ for info in group.registered_commands}:
+            groups = [group]
+            break
+        groups.append(group)
+    for group in groups:
+        app.add_typer(group)
+    return app
+
+
+def describe() -> None:
+    """Build a thesaurus from terms and text, in one DuckDB file.
+
+    Example: kbuild build my.duckdb --terms terms.txt --corpus docs/
+    """
+
+
+def main(argv: Sequence[str] | None = None) -> NoReturn:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    try:
+        make_app(arguments[0] if arguments else None)(arguments, prog_name="kbuild")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except OSError as error:
+        fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
+    except (KbuildError, duckdb.Error) as error:
+        fail(first_line(error))
+    except MemoryError:
+        fail("out of memory; use fewer terms, measures or --jobs")
+    except RuntimeError as error:
+        # This is how DuckDB reports Ctrl-C.
+        if str(error) != "Query interrupted":
+            raise
+        sys.exit(130)
+    sys.exit(0)
+
+
+def fail(message: str) -> NoReturn:
+    note(f"kbuild: {message}")
+    sys.exit(1)
