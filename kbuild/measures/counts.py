@@ -1,0 +1,159 @@
+"""Measures of hit counts: a formula on an engine.
+
+In the formulas, a and b are the hit counts of two terms, j their joint count and n the size of the index.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from kbuild.arrays import Bools, Floats, Ints
+from kbuild.engines.base import Engine
+from kbuild.engines.local import LocalEngine
+from kbuild.engines.registry import NEEDS, REMOTE, open_engine
+from kbuild.measures.base import Measure, Scorer
+from kbuild.measures.kernels import saturate, strongest_cells
+
+if TYPE_CHECKING:
+    from kbuild.resources import Resources
+
+# Bollegala et al. take up to 5 joint hits in 10^10 pages for chance. A smaller index gets its share of that.
+CHANCE_HITS_A_PAGE = 5e-10
+HALF_PMI = 4
+_ROWS_AT_ONCE = 8
+
+
+def ngd(j: Floats, a: Floats, b: Floats, n: float) -> Floats:
+    """exp(-NGD), with NGD = (log max(a, b) - log j) / (log n - log min(a, b)). Cilibrasi & Vitányi 2007."""
+    spread = np.maximum(np.log(n / np.minimum(a, b)), 1e-9)  # It is 0 if both terms are on every page.
+    return np.exp(np.log(j / np.maximum(a, b)) / spread)
+
+
+def jaccard(j: Floats, a: Floats, b: Floats, n: float) -> Floats:
+    """j / (a + b - j). WebJaccard of Bollegala, Matsuo & Ishizuka 2007."""
+    return j / (a + b - j)
+
+
+def overlap(j: Floats, a: Floats, b: Floats, n: float) -> Floats:
+    """j / min(a, b). WebOverlap of Bollegala, Matsuo & Ishizuka 2007."""
+    return j / np.minimum(a, b)
+
+
+def dice(j: Floats, a: Floats, b: Floats, n: float) -> Floats:
+    """2j / (a + b). WebDice of Bollegala, Matsuo & Ishizuka 2007."""
+    return 2 * j / (a + b)
+
+
+def pmi(j: Floats, a: Floats, b: Floats, n: float) -> Floats:
+    """log2(jn / ab), or 0 if that is negative. WebPMI of Bollegala, Matsuo & Ishizuka 2007."""
+    return saturate(np.maximum(np.log2(j * n / (a * b)), 0), HALF_PMI)
+
+
+@dataclass(frozen=True)
+class Formula:
+    function: Callable[[Floats, Floats, Floats, float], Floats]
+    title: str
+    scale: str = "as is"
+    ignores_chance: bool = True
+
+    def chance_hits(self, size: int) -> int:
+        return int(size * CHANCE_HITS_A_PAGE) if self.ignores_chance else 0
+
+    def __call__(self, joint: Ints, a: Ints, b: Ints, size: int) -> Floats:
+        """Scores from counts. A pair with no joint hits beyond chance scores 0."""
+        counts = (np.maximum(count, 1, dtype=np.float32) for count in (joint, a, b))
+        scores = self.function(*counts, float(max(size, 1)))  # type: ignore[call-arg]
+        return np.minimum(scores, 1) * (joint > self.chance_hits(size))
+
+
+FORMULAS = {
+    "ngd": Formula(ngd, "Normalised Google distance", "exp(-NGD)", ignores_chance=False),
+    "jaccard": Formula(jaccard, "Jaccard coefficient"),
+    "overlap": Formula(overlap, "Overlap coefficient"),
+    "dice": Formula(dice, "Dice coefficient"),
+    "pmi": Formula(pmi, "Pointwise mutual information", f"s / (s + {HALF_PMI}) of max(PMI, 0)"),
+}
+_PAGES = {
+    "documents": "the corpus's documents",
+    "passages": "the corpus's passages of about 30 words",
+    "sentences": "the corpus's sentences",
+    "abstracts": "the abstracts",
+    "mediawiki": "a wiki's pages",
+    "opensearch": "an OpenSearch or Elasticsearch index",
+}
+
+
+class CountScorer(Scorer):
+    def __init__(self, formula: Formula, engine: Engine, gives_clues: bool) -> None:
+        self.formula, self.engine, self.gives_clues = formula, engine, gives_clues
+
+    @property
+    def known(self) -> Bools:  # type: ignore[override]
+        return self.engine.hits > 0
+
+    def prepare(self, a: Ints, b: Ints) -> None:
+        # A server is asked about all pairs at once, so that the number of requests is known beforehand.
+        if not isinstance(self.engine, LocalEngine):
+            self.engine.joint_hits(a, b)
+
+    def pairs(self, a: Ints, b: Ints) -> Floats:
+        joint, hits = self.engine.joint_hits(a, b), self.engine.hits
+        scores = self.formula(joint, hits[a], hits[b], self.engine.size)
+        return np.where(a == b, joint > 0, scores)
+
+    def nearest(self, rows: Ints, count: int) -> tuple[Ints, Ints]:
+        if not isinstance(self.engine, LocalEngine):
+            return super().nearest(rows, count)
+        hits = self.engine.hits.astype(np.int32)
+        a, b = [], []
+        for few in np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1):
+            bounds, others, joint = self.engine.postings.companions(few)
+            own_hits = np.repeat(hits[few], np.diff(bounds))
+            scores = self.formula(joint, own_hits, hits.take(others), self.engine.size)
+            table = sparse.csr_array((scores, others, bounds), shape=(len(few), len(hits)))
+            places, best, _ = strongest_cells(table, count)
+            a.append(few[places])
+            b.append(best)
+        return np.concatenate(a), np.concatenate(b)
+
+    def clues(self, a: Ints, b: Ints) -> dict[str, Floats]:
+        """A narrower term mostly comes with its broader term, and is the rarer of the two."""
+        if not self.gives_clues:
+            return {}
+        joint = self.engine.joint_hits(a, b).astype(np.float32)
+        hits_a, hits_b = (self.engine.hits[terms].astype(np.float32) for terms in (a, b))
+        return {
+            "share_ab": joint / np.maximum(hits_a, 1),
+            "share_ba": joint / np.maximum(hits_b, 1),
+            "log_hits_ab": np.log1p(hits_a),
+            "log_hits_ba": np.log1p(hits_b),
+        }
+
+
+class CountMeasure(Measure):
+    """One of `FORMULAS` over an engine's counts. A term that has hits scores 1 with itself."""
+
+    family = "counts"
+
+    def __init__(self, formula: str, engine: str) -> None:
+        self.formula, self.engine = formula, engine
+        self.name = f"{formula}_{engine}"
+        self.summary = f"{FORMULAS[formula].title} over {_PAGES[engine]}"
+        self.scale = FORMULAS[formula].scale
+        self.needs = (NEEDS[engine],)
+        self.remote = engine in REMOTE
+        self.proposes = 20 if self.name == "ngd_passages" else 0
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {"formula": self.formula, "engine": self.engine}
+
+    def fit(self, resources: "Resources", terms: Sequence[str]) -> Scorer:
+        engine = open_engine(self.engine, resources, terms)
+        return CountScorer(FORMULAS[self.formula], engine, gives_clues=self.name == "ngd_passages")
+
+
+MEASURES: list[Measure] = [CountMeasure(formula, engine) for formula in FORMULAS for engine in NEEDS]
