@@ -16,6 +16,9 @@ from kbuild.sources.text import MAX_LINE_BYTES, open_bytes, read_blocks
 Row = list[str]
 SAMPLE_ROWS = 200
 MAX_WORKBOOK_BYTES = 2 << 30
+SIGN_OF_QUOTING = re.compile(
+    rb'(?:^|\t)"[^",\t\n]*(?:[,\t\n]|"")|\A(?:"[^"]*"(?:\t.*)?\r?\n){2}', re.MULTILINE
+)
 
 csv.field_size_limit(MAX_LINE_BYTES)
 
@@ -32,7 +35,7 @@ def sample_rows(lines: Iterable[str], delimiter: str) -> list[Row]:
 def delimited_rows(path: Path, encoding: str, delimiter: str) -> Iterator[Row]:
     """One row a line, but for line breaks in quotes. An empty line is an empty row."""
     # Spreadsheets quote tab-separated cells. Scripts don't, and then a quote is part of the text.
-    literal = delimiter == "\t" and not _is_well_quoted(path, encoding)
+    literal = delimiter == "\t" and not _is_quoted(path, encoding)
     reader = csv.reader(
         read_lines(path, encoding),
         delimiter=delimiter,
@@ -52,13 +55,16 @@ def delimited_rows(path: Path, encoding: str, delimiter: str) -> Iterator[Row]:
         ) from error
 
 
-def _is_well_quoted(path: Path, encoding: str) -> bool:
-    if not any(b'"' in block.data for block in read_blocks(path, encoding)):
+def _is_quoted(path: Path, encoding: str) -> bool:
+    """Whether a program put the quotes there: around all cells, or around those that need them."""
+    blocks = read_blocks(path, encoding)
+    if not any(b'"' in block.data and SIGN_OF_QUOTING.search(block.data) for block in blocks):
         return False
+    tab_counts = {line.count("\t") for line in read_lines(path, encoding) if line.strip()}
     rows = csv.reader(read_lines(path, encoding), delimiter="\t", strict=True)
     try:
-        # Two stray quotes can pair up across lines. No spreadsheet made a first cell like that.
-        return not any("\n" in row[0] or any("\t" in cell for cell in row) for row in rows if row)
+        # Two stray quotes can pair up across lines that are each a whole row.
+        return not any("\n" in "".join(row) and (len(row) == 1 or len(tab_counts) == 1) for row in rows)
     except csv.Error:
         return False
 

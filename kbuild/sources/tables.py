@@ -108,7 +108,7 @@ def read_table(path: Path, wanted: Columns, encoding: str = "utf-8", max_rows: i
     path = Path(path)
     if format_suffix(path) not in (".csv", ".tsv", *WORKBOOKS):
         wanted = replace(wanted, in_tables={})
-    delimiter, rows = _open(path, wanted, encoding)
+    delimiter, rows = open_rows(path, wanted, encoding)
     sample, rows = cells.peek(rows)
     header, places = _find_header(sample, wanted)
     start = _first_row(sample, wanted) if header is None else header + 1
@@ -145,13 +145,14 @@ def _indent(row: Row) -> int:
     return next(place for place, cell in enumerate(row) if cell.strip())
 
 
-def _open(path: Path, wanted: Columns, encoding: str) -> tuple[str | None, Iterator[Row]]:
+def open_rows(path: Path, wanted: Columns, encoding: str) -> tuple[str | None, Iterator[Row]]:
+    """The file's delimiter, or None for a workbook, and all of its rows."""
     suffix = format_suffix(path)
     if suffix in OTHER_WORKBOOKS:
         raise KbuildError(f"Cannot read the {suffix} workbook {path}. Save it as .xlsx or CSV.")
     if suffix in WORKBOOKS:
         return None, _choose_sheet(path, wanted)
-    delimiter = choose_delimiter(path, wanted, encoding)
+    delimiter = _choose_delimiter(path, wanted, encoding)
     return delimiter, cells.delimited_rows(path, encoding, delimiter)
 
 
@@ -167,7 +168,7 @@ def _choose_sheet(path: Path, wanted: Columns) -> Iterator[Row]:
     return sheets[chosen[0]][1] if chosen else iter([])
 
 
-def choose_delimiter(path: Path, wanted: Columns, encoding: str) -> str:
+def _choose_delimiter(path: Path, wanted: Columns, encoding: str) -> str:
     """The one that reveals a header, or else the one that splits the most rows alike."""
     lines = [line[:10_000] for line in islice(cells.read_lines(path, encoding), cells.SAMPLE_ROWS)]
     samples = {delimiter: cells.sample_rows(lines, delimiter) for delimiter in "\t;,|"}

@@ -1,0 +1,119 @@
+"""Wikis as corpora: MediaWiki's XML dumps, and the output of wikiextractor."""
+
+import html
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from kbuild.errors import KbuildError
+from kbuild.sources.batches import Batches, Document, batched, below_title, paragraphs
+from kbuild.sources.records import read_json_lines
+from kbuild.sources.text import MAX_LINE_BYTES, open_bytes, read_blocks
+
+DOC_START = re.compile(r'<doc\b(?:.*?\bid="([^"]*)")?(?:.*?\btitle="(.*)")?.*>')
+UNREAD_TAGS = frozenset(
+    ("ref", "references", "table", "math", "chem", "gallery", "imagemap", "timeline", "score", "graph", "pre",
+     "source", "syntaxhighlight", "templatedata", "includeonly")
+)  # fmt: skip
+UNREAD_LINK = re.compile(r"\s*((?i:file|image|media|category)\s*|[a-z]{2,3}(-[a-z]+)*|simple):")
+CLOSING_SECTION = re.compile(
+    r"^==\s*(references|notes|footnotes|sources|bibliography|further reading|external links|other websites"
+    r"|see also|related pages)\s*==",
+    re.IGNORECASE | re.MULTILINE,
+)
+# Citations and plain templates are most of a page's markup and none of its text. The parser is many times
+# faster without them.
+PLAINLY_UNREAD = re.compile(r"<ref\b[^<>]*/>|<ref\b[^<>]*>[^<]*</ref>|\{\{[^{}]*\}\}")
+
+
+def read_wikiextractor(path: Path, encoding: str) -> Batches:
+    """The `<doc>` form, which is not XML: it has no root, and its text may hold bare ampersands."""
+    return batched(_extracted_documents(path, encoding))
+
+
+def read_wikiextractor_json(path: Path, encoding: str) -> Batches:
+    batches = read_json_lines(path, None, encoding)
+    return batched(_extracted(**record) for batch in batches for record in batch.to_pylist())
+
+
+def read_mediawiki(path: Path) -> Batches:
+    """Each article's last revision. Redirects and other namespaces are left out."""
+    return batched(_articles(path))
+
+
+def _extracted_documents(path: Path, encoding: str) -> Iterator[Document]:
+    rest, line = "", 1
+    for block in read_blocks(path, encoding):
+        *whole, rest = (rest + block.data.decode()).split("</doc>")
+        for source in whole:
+            opening, _, body = source.lstrip().partition("\n")
+            if not (found := DOC_START.match(opening)):
+                raise KbuildError(f"{path}, after line {line}: text outside <doc>. Run wikiextractor again.")
+            yield _extracted(found[1] or "", found[2] or "", body)
+            line += source.count("\n")
+        if len(rest) > MAX_LINE_BYTES:
+            break
+    if rest.strip():
+        raise KbuildError(f"{path}, after line {line}: a <doc> is never closed. Run wikiextractor again.")
+
+
+def _extracted(id: str, title: str, text: str) -> Document:
+    """wikiextractor escapes its text, starts it with the title, and leaves a redirect with the title alone."""
+    title, text = html.unescape(title), paragraphs(html.unescape(text))
+    return Document(id or title, title, "" if text == title else below_title(title, text))
+
+
+def _articles(path: Path) -> Iterator[Document]:
+    with open_bytes(path) as file:
+        try:
+            events = ElementTree.iterparse(file, ("start", "end"))
+            _, root = next(events)
+            source = ""
+            for event, element in events:
+                tag = element.tag.rpartition("}")[2] if event == "end" else None
+                if tag == "revision":
+                    source = element.findtext("{*}text", "")
+                    element.clear()
+                elif tag == "page":
+                    if element.findtext("{*}ns", "0") == "0" and element.find("{*}redirect") is None:
+                        title = element.findtext("{*}title", "")
+                        yield Document(element.findtext("{*}id", title), title, plain_wikitext(source))
+                    source = ""
+                    root.clear()
+        except ElementTree.ParseError as error:
+            raise KbuildError(f"{path} is not a whole MediaWiki dump: {error}. Fetch it again.") from error
+
+
+def plain_wikitext(source: str) -> str:
+    """An article's prose, without templates, tables, pictures, headings and its closing lists."""
+    import mwparserfromhell
+
+    if source.lstrip()[:9].upper() == "#REDIRECT":
+        return ""
+    source = CLOSING_SECTION.split(source, maxsplit=1)[0]
+    for _ in range(3):
+        source = PLAINLY_UNREAD.sub("", source)
+    # Italics that are never closed would hide the end of the link or table that they stand in.
+    text = _shown(mwparserfromhell.parse(source, skip_style_tags=True))
+    return paragraphs(re.sub(r"'{2,}|__[A-Z]+__|\([\s,;]*\)", "", text))
+
+
+def _shown(code: Any) -> str:
+    return "".join(map(_shown_node, code.nodes)) if code else ""
+
+
+def _shown_node(node: Any) -> str:
+    match type(node).__name__:
+        case "Text":
+            return node.value
+        case "HTMLEntity":
+            return node.normalize().encode(errors="replace").decode()
+        case "Wikilink" if not UNREAD_LINK.match(str(node.title)):
+            return _shown(node.text or node.title)
+        case "ExternalLink":
+            return _shown(node.title)
+        case "Tag" if (tag := str(node.tag).lower()) not in UNREAD_TAGS:
+            return "\n" if tag in ("br", "dd") else _shown(node.contents)
+    return ""
