@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,12 +15,18 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def compiled(function: Function) -> Function:
     """Compile a loop once per installation. It releases the GIL, so threads share the work."""
-    return cast(Function, numba.njit(nogil=True, cache=True)(function))
+    return _compile(function)
 
 
 def compiled_sums(function: Function) -> Function:
     """As `compiled`, but sums may be reordered so that they run on vector units."""
-    return cast(Function, numba.njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})(function))
+    return _compile(function, fastmath={"reassoc", "contract"})
+
+
+def _compile(function: Function, **settings: Any) -> Function:
+    import numba  # Not above: commands that only need the types should start at once.
+
+    return cast(Function, numba.njit(nogil=True, cache=True, **settings)(function))
 
 
 def offsets(lengths: Ints) -> Ints:

@@ -98,7 +98,7 @@ class Resources:
 
     @cached_property
     def corpus_files(self) -> list[Path]:
-        return find_corpus_files(self.options.corpus, self.progress)
+        return find_corpus_files(self.options.corpus, self.progress, self.options.text_column)
 
     @cached_property
     def corpus(self) -> Corpus:

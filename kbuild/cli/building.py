@@ -1,5 +1,83 @@
-"""Commands."""
+"""The commands `build` and `measures`."""
+
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+import kbuild
+from kbuild.cli.output import Format, FormatOption, KbArgument, note, print_rows
+from kbuild.cli.progress import RichProgress
+
 app = typer.Typer()
+
+
+def _option(panel: str, text: str, metavar: str | None = None) -> Any:
+    return typer.Option(help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+@app.command()
+def build(
+    kb: KbArgument,
+    terms: Annotated[Path | None, _option("Inputs", "A term list or a SKOS thesaurus.", "FILE")] = None,
+    corpus: Annotated[list[Path] | None, _option("Inputs", "A file, folder or glob of text.")] = None,
+    pairs: Annotated[list[Path] | None, _option("Inputs", "Score this file's pairs too.", "FILE")] = None,
+    wiktionary: Annotated[Path | None, _option("Inputs", "A kaikki.org Wiktionary extract.")] = None,
+    abstracts: Annotated[Path | None, _option("Inputs", "Wikipedia abstracts by title.")] = None,
+    vectors: Annotated[Path | None, _option("Inputs", "word2vec or GloVe vectors, as text.")] = None,
+    project: Annotated[Path | None, _option("Inputs", "A TOML file of these options.", "FILE")] = None,
+    text_column: Annotated[str | None, _option("Inputs", "The corpus's column of text.", "NAME")] = None,
+    encoding: Annotated[str | None, _option("Inputs", "The files' encoding, if not UTF-8.", "NAME")] = None,
+    max_terms: Annotated[int | None, _option("Inputs", "Terms to find in the corpus (5000).", "N")] = None,
+    measures: Annotated[str | None, _option("Measures", "Names, sets, default or all.", "A,B,C")] = None,
+    exhaustive: Annotated[bool | None, _option("Measures", "Score all pairs, not only candidates.")] = None,
+    wordnet: Annotated[Path | None, _option("Measures", "Where WordNet 3.0 is.")] = None,
+    embedding_model: Annotated[
+        str | None, _option("Measures", "A hub model, folder or none.", "NAME")
+    ] = None,
+    parser_model: Annotated[str | None, _option("Measures", "A spaCy model, for sda.", "NAME")] = None,
+    mediawiki: Annotated[str | None, _option("Measures", "A wiki's api.php, for counts.", "URL")] = None,
+    opensearch: Annotated[str | None, _option("Measures", "An OpenSearch index, for counts.", "URL")] = None,
+    request_budget: Annotated[int | None, _option("Measures", "Requests allowed (10000).", "N")] = None,
+    method: Annotated[str | None, _option("Relations", "How to combine the measures.", "NAME")] = None,
+    top: Annotated[int | None, _option("Relations", "Neighbours to keep a term (10).", "N")] = None,
+    k_percent: Annotated[float | None, _option("Relations", "Keep this share of them instead.", "K")] = None,
+    min_score: Annotated[float | None, _option("Relations", "Keep none that scores less.", "S")] = None,
+    cache: Annotated[Path | None, _option("Machine", "The cache folder.", "DIR")] = None,
+    jobs: Annotated[int | None, _option("Machine", "Threads to use (all cores).", "N")] = None,
+    scheduler: Annotated[str | None, _option("Machine", "A Dask scheduler to work on.", "ADDRESS")] = None,
+) -> None:
+    """Build a knowledge base. With no terms, corpus or pairs, repeat its last build.
+
+    Example: kbuild build my.duckdb --terms terms.txt --corpus docs/
+    """
+    options = dict(locals())
+    with RichProgress() as progress:
+        built = kbuild.build(options.pop("kb"), progress=progress, **options)
+    with built:
+        _summarize(built)
+
+
+def _summarize(kb: kbuild.KnowledgeBase) -> None:
+    rows = kb.connection.execute("SELECT measure, coverage, skipped FROM measure").fetchall()
+    for measure, coverage, skipped in rows:
+        note(
+            f"  {measure:<20}"
+            + (f"skipped: {skipped}" if skipped else f"knows {coverage or 0:.0%} of the terms")
+        )
+    counts = (
+        "SELECT (SELECT count(*) FROM term), (SELECT count(*) FROM pair), (SELECT count(*) FROM relation)"
+    )
+    [(terms, pairs, relations)] = kb.connection.execute(counts).fetchall()
+    note(f"{kb.path}: {terms:,} terms, {pairs:,} pairs in scope, {relations:,} relations")
+
+
+@app.command()
+def measures(format: FormatOption = Format.table) -> None:
+    """List the similarity measures, and what each needs.
+
+    Example: kbuild measures --format tsv
+    """
+    from kbuild.measures.registry import describe_measures
+
+    print_rows(describe_measures(), format)

@@ -22,6 +22,9 @@ class Scorer(ABC):
 
     known: Bools
 
+    def prepare(self, a: Ints, b: Ints) -> None:  # noqa: B027
+        """Hear once of all pairs that will be scored. A scorer that gathers evidence by pair does it now."""
+
     @abstractmethod
     def pairs(self, a: Ints, b: Ints) -> Floats:
         """The score of each pair (a[i], b[i]). Callers sort by `a`, so work on a term can be reused."""
@@ -44,6 +47,10 @@ class Scorer(ABC):
         A name that ends in `_ab` is directional: it comes with one that ends in `_ba`, its value for (b, a).
         Other clues are symmetric.
         """
+        return {}
+
+    def traits(self) -> dict[str, Floats]:
+        """A number or a vector for each term, by name, for the learned hybrid and typing."""
         return {}
 
     def evidence(self, terms: pa.Array) -> dict[str, pa.Table]:

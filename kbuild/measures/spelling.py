@@ -78,19 +78,29 @@ class _HeadWordScorer(SparseCosine):
             "ends_with": incidence((["".join(t[at:]) for at in range(1, len(t))] for t in words), whole),
             "starts_with": incidence((["".join(t[:at]) for at in range(1, len(t))] for t in words), whole),
             "has_head": incidence(([p.head] if len(p.words) > 1 else [] for p in phrases), whole),
-            "ends_in": incidence(([text[-at:] for at in range(3, min(len(text), 20))] for text in joined), whole),
+            "ends_in": incidence(
+                ([text[-at:] for at in range(3, min(len(text), 20))] for text in joined), whole
+            ),
             "negates": incidence(map(_opposites, words), whole),
         }
 
     def clues(self, a: Ints, b: Ints) -> dict[str, Floats]:
-        clues = {name: np.minimum(sparse_products(keys, keys, a, b), 1) for name, (keys,) in self._shared.items()}
+        clues = {
+            name: np.minimum(sparse_products(keys, keys, a, b), 1) for name, (keys,) in self._shared.items()
+        }
         for name, (left, right) in self._holds.items():
             clues[f"{name}_ab"] = sparse_products(left, right, a, b)
             clues[f"{name}_ba"] = sparse_products(right, left, a, b)
         for name, keys in (("own_words", self._words), ("own_labels", self._labels)):
             common, sizes = sparse_products(keys, keys, a, b), np.diff(keys.indptr).astype(np.float32)
-            clues[f"{name}_ab"], clues[f"{name}_ba"] = np.log1p(sizes[a] - common), np.log1p(sizes[b] - common)
+            clues[f"{name}_ab"], clues[f"{name}_ba"] = (
+                np.log1p(sizes[a] - common),
+                np.log1p(sizes[b] - common),
+            )
         return clues
+
+    def traits(self) -> dict[str, Floats]:
+        return {"words": np.log1p(np.diff(self._words.indptr), dtype=np.float32)}
 
 
 def _with_a_blank(words: tuple[str, ...]) -> list[tuple[str, ...]]:
@@ -145,6 +155,9 @@ class _AcronymScorer(Scorer):
         scores[places, others] = self.pairs(rows[places], others.astype(rows.dtype))
         scores[np.arange(len(rows)), rows] = 1
         return scores
+
+    def traits(self) -> dict[str, Floats]:
+        return {"is_acronym": self._is_short.astype(np.float32)}
 
 
 def _short_form(term: str) -> str:

@@ -32,7 +32,11 @@ class WordVectors(Measure):
         path = resources.options.vectors
         assert path is not None
         entry = resources.cache.get(
-            "vectors", resources.digest(path), lambda: dict(zip(("words", "matrix"), read_vectors(path), strict=True))
+            "vectors",
+            resources.digest(path),
+            lambda: dict(
+                zip(("words", "matrix"), read_vectors(path, resources.options.encoding), strict=True)
+            ),
         )
         listed, matrix = entry["words"], entry["matrix"]
         lower = pc.utf8_lower(listed)

@@ -1,0 +1,106 @@
+"""All measures, and the choice of those that a build runs."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from importlib import import_module
+
+import pyarrow as pa
+
+from kbuild.errors import KbuildError
+from kbuild.measure_sets import SETS
+from kbuild.measures.base import Measure
+from kbuild.resources import REMEDIES, Resources
+
+# Each of these modules ends with its `MEASURES`.
+_MODULES = (
+    "taxonomy",
+    "wordnet_walk",
+    "glosses",
+    "lesk",
+    "definitions",
+    "counts",
+    "distributional",
+    "lsa",
+    "sda",
+    "tfidf",
+    "patterns",
+    "aliases",
+    "snippets",
+    "embeddings",
+    "vectors",
+    "spelling",
+)
+
+MEASURES: dict[str, Measure] = {}
+for _module in _MODULES:
+    try:
+        MEASURES |= {m.name: m for m in import_module(f"kbuild.measures.{_module}").MEASURES}
+    except ModuleNotFoundError:
+        pass
+
+DEFAULT = (
+    "wup",
+    "lin",
+    "wordnet_walk",
+    "gloss_tfidf",
+    "definition_tfidf",
+    "ngd_passages",
+    "ngd_documents",
+    "ppmi_svd",
+    "positional",
+    "lsa",
+    "patterns",
+    "aliases",
+    "embedding",
+    "embedding_defined",
+    "embedding_words",
+    "spelling",
+    "head_words",
+    "acronyms",
+)
+DEFAULT = tuple(name for name in DEFAULT if name in MEASURES)
+
+
+def choose(names: Sequence[str], resources: Resources) -> tuple[list[Measure], dict[str, str]]:
+    """The measures to run, and the reason for each that is skipped. One asked for by name is never skipped."""
+    groups = {
+        "default": (*DEFAULT, "word_vectors") if resources.has("vectors") else DEFAULT,
+        "all": tuple(name for name, measure in MEASURES.items() if not measure.remote),
+    }
+    optional = [name for group in names or ["default"] for name in groups.get(group.lower(), ())]
+    required = [name for given in names if given.lower() not in groups for name in _expand(given)]
+    chosen, skipped = [], {}
+    for name in dict.fromkeys([*optional, *required]):
+        missing = next((need for need in MEASURES[name].needs if not resources.has(need)), None)
+        if missing is None:
+            chosen.append(MEASURES[name])
+        elif name in required:
+            raise KbuildError(f"the measure {name} has no {missing} to work on; {REMEDIES[missing]}")
+        else:
+            skipped[name] = f"no {missing}; {REMEDIES[missing]}"
+    return chosen, skipped
+
+
+def _expand(given: str) -> Sequence[str]:
+    groups = {name.lower(): members for name, members in SETS.items()} | {name: (name,) for name in MEASURES}
+    if given.lower() in groups:
+        return groups[given.lower()]
+    close = get_close_matches(given.lower(), MEASURES, 3)
+    remedy = f"did you mean {' or '.join(close)}?" if close else "`kbuild measures` lists them"
+    raise KbuildError(f"unknown measure {given!r}; {remedy}")
+
+
+def describe_measures() -> pa.Table:
+    return pa.Table.from_pylist(
+        [
+            {
+                "measure": name,
+                "family": measure.family,
+                "default": name in DEFAULT,
+                "needs": ", ".join(measure.needs),
+                "summary": measure.summary,
+                "scale": measure.scale,
+            }
+            for name, measure in MEASURES.items()
+        ]
+    )
