@@ -77,7 +77,7 @@ class Sweep(Scorer):
         return _best_meetings(*self.climbs[1:4], self.shape, self.heights, self.slopes, a, b)
 
     def nearest(self, rows: Ints, count: int) -> tuple[Ints, Ints]:
-        """Looks only at the first terms under each ancestor, so its cost does not grow with the vocabulary."""
+        """Looks only at the first terms under each ancestor, so a larger vocabulary costs no more."""
         found = _first_meetings(*self.climbs[1:], self.shape, self.heights, self.slopes, rows, count)
         best = best_of_rows(highest(*found, (len(rows), len(self.known))), count)
         return np.repeat(rows, np.diff(best.indptr)).astype(np.int32), best.indices

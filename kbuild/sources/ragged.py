@@ -34,3 +34,21 @@ def best_of_rows(scores: sparse.csr_array, count: int) -> sparse.csr_array:
     kept = np.lexsort((scores.indices, -scores.data, row))[place < count]
     starts = offsets(np.minimum(np.diff(scores.indptr), count)).astype(scores.indices.dtype)
     return sparse.csr_array((scores.data[kept], scores.indices[kept], starts), scores.shape)
+
+
+def tally(rows: Ints, columns: Ints, values: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    """A sparse matrix in which a cell that is given several times holds the sum. Zeros are left out."""
+    given = np.flatnonzero(values)
+    cells = rows[given].astype(np.int32), columns[given].astype(np.int32)
+    return sparse.csr_array((values[given].astype(np.float32), cells), shape)
+
+
+def scaled(matrix: sparse.csr_array, by_column: Floats) -> sparse.csr_array:
+    values = (matrix.data * by_column[matrix.indices]).astype(np.float32)
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def shares(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Each row divided by its sum."""
+    values = (matrix.data / np.repeat(matrix.sum(axis=1), np.diff(matrix.indptr))).astype(np.float32)
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
