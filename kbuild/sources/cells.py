@@ -16,16 +16,14 @@ from kbuild.sources.text import MAX_LINE_BYTES, open_bytes, read_blocks
 Row = list[str]
 SAMPLE_ROWS = 200
 MAX_WORKBOOK_BYTES = 2 << 30
-SIGN_OF_QUOTING = re.compile(
-    rb'(?:^|\t)"[^",\t\n]*(?:[,\t\n]|"")|\A(?:"[^"]*"(?:\t.*)?\r?\n){2}', re.MULTILINE
-)
+SIGN_OF_QUOTING = re.compile(rb'(?:^|\t)"[^",\t\n]*(?:[,\t\n]|"")|\A(?:"[^"]*"(?:\t.*)?\n){2}', re.MULTILINE)
 
 csv.field_size_limit(MAX_LINE_BYTES)
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
     blocks = read_blocks(path, encoding)
-    return chain.from_iterable(io.StringIO(block.data.decode(), newline=None) for block in blocks)
+    return chain.from_iterable(io.StringIO(block.data.decode()) for block in blocks)
 
 
 def sample_rows(lines: Iterable[str], delimiter: str) -> list[Row]:

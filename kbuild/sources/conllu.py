@@ -56,7 +56,7 @@ def _whole_sentences(path: Path, encoding: str) -> Iterator[Block]:
     """Blocks that end with a document, or else with a sentence."""
     line, rest = 1, b""
     for block in read_blocks(path, encoding):
-        data = rest + block.data.replace(b"\r\n", b"\n")
+        data = rest + block.data
         end = data.rfind(b"\n# newdoc") + 1 or (data.rfind(b"\n\n") + 1 if rest else 0)
         if end:
             yield Block(line, data[:end])

@@ -102,7 +102,7 @@ def download(url: str, path: Path, progress: Progress) -> None:
 
 
 def _check_download(url: str, draft: Path, suffix: str, size_was_known: bool) -> None:
-    """A proxy's page may come in place of the file. With no size given, only its end shows that it is whole."""
+    """A proxy's page may come in its place. With no size given, only a file's end shows it is whole."""
     with draft.open("rb") as file:
         try:
             content = DECOMPRESSORS[suffix](file) if suffix in DECOMPRESSORS else file
@@ -130,7 +130,7 @@ def _fetch_wordnet(progress: Progress) -> Path:
                 continue
             return found.replace(folder / found.name)
     raise KbuildError(
-        f"Cannot fetch WordNet ({'; '.join(failures)}). Install WordNet 3.0, and name its folder with --wordnet."
+        f"Cannot fetch WordNet ({'; '.join(failures)}). Install WordNet 3.0, and name it with --wordnet."
     )
 
 

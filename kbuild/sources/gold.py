@@ -87,7 +87,7 @@ def _read(path: Path, encoding: str) -> Table:
             table.refuse(pc.utf8_is_digit(columns["split"]), "split", cause)
         if not pc.any(pc.equal(pc.utf8_lower(columns["split"]), "train")).as_py():
             del columns["split"]
-    if not table.has_header and is_score and pc.match_substring_regex(values, r"^\pL{4}")[0].as_py():
+    if not table.has_header and is_score and pc.match_substring_regex(values, r"^\pL{4}\D*$")[0].as_py():
         # A word above the scores is a header, in names of the user's own.
         return replace(
             table, columns={name: text[1:] for name, text in columns.items()}, lines=table.lines[1:]

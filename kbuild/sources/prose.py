@@ -13,13 +13,13 @@ PART = 10_000
 WRAP_WIDTH = 120
 
 UNREAD = (
-    "head", "script", "style", "noscript", "template", "svg", "math", "pre", "nav", "footer", "button", "select",
-    "textarea", "iframe",
+    "head", "script", "style", "noscript", "template", "svg", "math", "pre", "nav", "footer", "button",
+    "select", "textarea", "iframe",
 )  # fmt: skip
 BLOCKS = (
-    "address", "article", "aside", "blockquote", "br", "caption", "dd", "details", "div", "dl", "dt", "figcaption",
-    "figure", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "li", "main", "ol", "p", "section",
-    "summary", "table", "td", "th", "tr", "ul",
+    "address", "article", "aside", "blockquote", "br", "caption", "dd", "details", "div", "dl", "dt",
+    "figcaption", "figure", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "li", "main", "ol",
+    "p", "section", "summary", "table", "td", "th", "tr", "ul",
 )  # fmt: skip
 FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\s*\n(\s*[\w-]+\s*[:=].*?)\n\1\s*\n", re.DOTALL)
 
@@ -46,8 +46,7 @@ def read_html(path: Path, encoding: str) -> Batches:
 def _plain_documents(path: Path, encoding: str) -> Iterator[Document]:
     for block in read_blocks(path, encoding):
         name = file_name(path) + (f":{block.line}" if block.line > 1 else "")
-        text = block.data.decode().replace("\r\n", "\n").replace("\r", "\n")
-        yield from _parts(Document(name, "", _unwrapped(text).strip()))
+        yield from _parts(Document(name, "", _unwrapped(block.data.decode()).strip()))
 
 
 def _unwrapped(text: str) -> str:

@@ -22,6 +22,8 @@ MAX_ROWS = 20_000_000
 BATCH_ROWS = 10_000
 TITLE_ROWS = 10
 NUMBER = r"^[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?$"
+# Comments, the line that tells Excel the delimiter, and the fences around a table pasted from Markdown.
+NOT_A_ROW = r"^(# |sep=.?$|```\w*$)"
 # Stands for the delimiter of a file with one column.
 UNSPLIT = "\x1f"
 WORKBOOKS = (".xlsx", ".xlsm")
@@ -113,7 +115,8 @@ def read_table(path: Path, wanted: Columns, encoding: str = "utf-8", max_rows: i
     header, places = _find_header(sample, wanted)
     start = _first_row(sample, wanted) if header is None else header + 1
     if header is None:
-        indent = min((_indent(row) for row in sample[start:] if _filled(row)), default=0)
+        _refuse_partial_header(path, sample[start:], wanted)
+        indent = min((_indent(row) for row in sample[start:] if _is_row(row)), default=0)
         places = {column: indent + n for n, column in enumerate(wanted.in_order())}
     width = len(sample[header]) if header is not None and delimiter in (",", ";") else None
     first_line = 1 + sum(1 + "".join(row).count("\n") for row in sample[:start])
@@ -139,6 +142,10 @@ def _plain(name: str) -> str:
 
 def _filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
+
+
+def _is_row(row: Row) -> bool:
+    return _filled(row) > 0 and not re.match(NOT_A_ROW, row[0].strip())
 
 
 def _indent(row: Row) -> int:
@@ -191,14 +198,14 @@ def _choose_delimiter(path: Path, wanted: Columns, encoding: str) -> str:
 
 
 def _share_split_alike(rows: list[Row]) -> float:
-    widths = Counter(len(row) for row in rows if _filled(row))
+    widths = Counter(len(row) for row in rows if _is_row(row))
     return max((count for width, count in widths.items() if width > 1), default=0) / max(widths.total(), 1)
 
 
 def _find_header(rows: list[Row], wanted: Columns) -> tuple[int | None, dict[str, int]]:
     for number, row in enumerate(rows[:TITLE_ROWS]):
         places = wanted.named_in(row)
-        above = [title for title in rows[:number] if _filled(title)]
+        above = [title for title in rows[:number] if _is_row(title)]
         if len(places) > 1 and _filled(row) > 1:
             is_header = all(_filled(title) < _filled(row) for title in above) or not _filled(rows[number - 1])
         else:
@@ -211,10 +218,22 @@ def _find_header(rows: list[Row], wanted: Columns) -> tuple[int | None, dict[str
     return None, {}
 
 
+def _refuse_partial_header(path: Path, rows: list[Row], wanted: Columns) -> None:
+    first = next(filter(_is_row, rows), [])
+    named = Columns({}, {**wanted.required, **wanted.optional}).named_in(first)
+    if len(named) == _filled(first) > len(wanted.required):
+        lacking = " and ".join(column for column in wanted.required if column not in named)
+        raise KbuildError(f"{path} has a header, but no column {lacking}.")
+
+
 def _first_row(rows: list[Row], wanted: Columns) -> int:
-    """Where a table with no header starts: below any titles, which an empty row sets off."""
+    """Where a table with no header starts: below comments, and titles that an empty row sets off."""
     full = next((n for n, row in enumerate(rows[:TITLE_ROWS]) if _filled(row) >= len(wanted.required)), 0)
-    return full if full and not _filled(rows[full - 1]) else 0
+    return (
+        full
+        if full and not _filled(rows[full - 1])
+        else next((n for n, row in enumerate(rows) if _is_row(row)), 0)
+    )
 
 
 def _batches(rows: Iterator[Row], line: int) -> Iterator[tuple[pa.Array, NDArray[np.int64]]]:
@@ -226,17 +245,21 @@ def _batches(rows: Iterator[Row], line: int) -> Iterator[tuple[pa.Array, NDArray
         numbers = line + np.cumsum(heights) - heights
         line += int(heights.sum())
         trimmed = pc.utf8_trim_whitespace(joined)
-        kept = pc.and_not(pc.not_equal(trimmed, ""), pc.starts_with(trimmed, "# "))
+        is_one_cell = pc.equal(trimmed, _cells(lists, 0))
+        kept = pc.and_not(
+            pc.not_equal(trimmed, ""), pc.and_(is_one_cell, pc.match_substring_regex(trimmed, NOT_A_ROW))
+        )
         yield lists.filter(kept), numbers[kept.to_numpy(zero_copy_only=False)]
 
 
 def _pick(batch: pa.Array, places: dict[str, int]) -> dict[str, pa.Array]:
+    return {name: tidy(_cells(batch, place)) for name, place in places.items()}
+
+
+def _cells(batch: pa.Array, place: int) -> pa.Array:
     bounds = batch.offsets.to_numpy()
-    columns = {}
-    for name, place in places.items():
-        at = bounds[:-1] + place
-        columns[name] = tidy(batch.values.take(pa.array(at, mask=at >= bounds[1:])).fill_null(""))
-    return columns
+    at = bounds[:-1] + place
+    return pc.utf8_trim_whitespace(batch.values.take(pa.array(at, mask=at >= bounds[1:])).fill_null(""))
 
 
 def tidy(text: pa.Array) -> pa.Array:

@@ -37,7 +37,7 @@ class Block:
 
     def lines(self) -> pa.Array:
         whole = pa.array([self.data.removesuffix(b"\n")], pa.binary()).view(pa.string())
-        return pc.utf8_rtrim(pc.split_pattern(whole, "\n").flatten(), "\r")
+        return pc.split_pattern(whole, "\n").flatten()
 
 
 def uncompressed_name(path: Path) -> Path:
@@ -62,7 +62,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
 
 
 def read_blocks(path: Path, encoding: str = "utf-8") -> Iterator[Block]:
-    """The file's text, without a byte-order mark.
+    """The file's text, without a byte-order mark and with newlines for line ends.
 
     One `encoding` serves all of a build's files, so it applies only to those that are not UTF-8.
     """
@@ -93,43 +93,53 @@ def _is_utf8(path: Path) -> bool:
 
 def _blocks(path: Path, encoding: str | None) -> Iterator[Block]:
     line, rest = 1, b""
+    for chunk, is_last in _chunks(path, encoding):
+        first_end = chunk.find(b"\n")
+        if len(rest) + (first_end if first_end >= 0 else len(chunk)) > MAX_LINE_BYTES:
+            raise KbuildError(f"{path}, line {line}: over the limit of {MAX_LINE_BYTES >> 20} MiB. Split it.")
+        if not (end := len(chunk) if is_last else chunk.rfind(b"\n") + 1):
+            rest += chunk
+            continue
+        data, rest = rest + memoryview(chunk)[:end], chunk[end:]
+        if data := data.removeprefix(codecs.BOM_UTF8 if line == 1 else b""):
+            _check_text(path, line, data)
+            yield Block(line, data)
+        line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+
+
+def _chunks(path: Path, encoding: str | None) -> Iterator[tuple[bytes, bool]]:
+    """Pieces in UTF-8 with every line end as a newline, and whether each is the last."""
     with open_bytes(path) as file:
         stream = (
             pa.transcoding_input_stream(pa.PythonFile(file, "r"), encoding, "utf-8") if encoding else file
         )
-        while True:
-            try:
-                chunk = stream.read(BLOCK_BYTES)
-            except UnicodeError as error:
-                raise KbuildError(f"{path} is not {encoding} text. Give its true --encoding.") from error
-            end = chunk.rfind(b"\n") + 1
-            if len(rest) + (chunk.find(b"\n") if end else len(chunk)) > MAX_LINE_BYTES:
-                raise KbuildError(
-                    f"{path}, line {line}: longer than the limit of {MAX_LINE_BYTES >> 20} MiB. Split it."
-                )
-            if chunk and not end:
-                rest += chunk
-                continue
-            data, rest = rest + memoryview(chunk)[:end], chunk[end:]
-            if data := data.removeprefix(codecs.BOM_UTF8 if line == 1 else b""):
-                _check_text(path, line, data)
-                yield Block(line, data)
-            if not chunk:
-                return
-            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        try:
+            following = stream.read(BLOCK_BYTES)
+            while chunk := following:
+                following = stream.read(BLOCK_BYTES)
+                if b"\r" in chunk:
+                    chunk = chunk.removesuffix(b"\r") if following.startswith(b"\n") else chunk
+                    chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+                yield chunk, not following
+        except UnicodeError as error:
+            raise KbuildError(f"{path} is not {encoding} text. Give its true --encoding.") from error
 
 
 def _check_text(path: Path, line: int, data: bytes) -> None:
     # A zero byte is valid UTF-8, but it means UTF-16 or no text at all.
-    fault = data.find(b"\0")
+    fault, cause = data.find(b"\0"), "a zero byte, which UTF-8 text never has"
     bounds = pa.py_buffer(np.array([0, len(data)], np.int32))
     try:
         pa.StringArray.from_buffers(1, bounds, pa.py_buffer(data)).validate(full=True)
     except pa.ArrowInvalid:
-        fault = len(data.decode(errors="replace").partition("\ufffd")[0].encode())
+        # Arrow is the faster check, and Python says where.
+        try:
+            data.decode()
+        except UnicodeDecodeError as error:
+            fault, cause = error.start, "not UTF-8 text"
     if fault >= 0:
         line += data.count(b"\n", 0, fault)
         raise KbuildError(
-            f"{path}, line {line}: not UTF-8 text. Save it as UTF-8, or give its --encoding, "
+            f"{path}, line {line}: {cause}. Save the file as UTF-8, or give its --encoding, "
             "such as cp1252 or utf-16."
         )

@@ -60,7 +60,7 @@ def _extracted_documents(path: Path, encoding: str) -> Iterator[Document]:
 
 
 def _extracted(id: str, title: str, text: str) -> Document:
-    """wikiextractor escapes its text, starts it with the title, and leaves a redirect with the title alone."""
+    """wikiextractor escapes its text, starts it with the title, and gives a redirect no more."""
     title, text = html.unescape(title), paragraphs(html.unescape(text))
     return Document(id or title, title, "" if text == title else below_title(title, text))
 
