@@ -19,7 +19,7 @@ def accept_links(con: duckdb.DuckDBPyConnection, links: "pa.Table | None") -> No
     con.register("thesaurus_links", links)
     con.execute("""
         INSERT INTO decision (term_a, term_b, verdict, type, source, decided_at)
-        SELECT term_a, term_b, 'accepted', type, 'thesaurus', now()
+        SELECT term_a, term_b, 'accepted', type, 'thesaurus', make_timestamp(epoch_us(now()))
         FROM thesaurus_links AS link
         ANTI JOIN decision
             ON least(link.term_a, link.term_b) = least(decision.term_a, decision.term_b)

@@ -1,0 +1,11 @@
+"""Rows as Parquet."""
+
+from kbuild.export.base import Export, Format
+from kbuild.export.rows import copy_rows
+
+
+def write(export: Export) -> str:
+    return copy_rows(export, "FORMAT parquet")
+
+
+FORMAT = Format(write)

@@ -1,0 +1,190 @@
+"""An existing SKOS thesaurus: its English labels as terms, its links, and every statement as it stands."""
+
+import codecs
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+
+import pyarrow as pa
+from pyoxigraph import BlankNode, Literal, NamedNode, parse
+
+from kbuild.errors import KbuildError
+from kbuild.sources.rdf import DEFAULT_BASE, OWL, SKOS, SKOSXL, SYNTAXES, TYPE, Statement
+from kbuild.sources.text import format_suffix, open_bytes
+
+MAX_BYTES = 1 << 30
+# Past this, a concept's labels are linked to its preferred one only, since all their pairs are too many.
+MAX_PAIRED_LABELS = 100
+
+LABEL_RANKS = {
+    namespace + name: rank
+    for namespace in (SKOS, SKOSXL)
+    for rank, name in enumerate(["prefLabel", "altLabel", "hiddenLabel"])
+}
+NOT_CONCEPTS = {SKOS + "ConceptScheme", SKOS + "Collection", SKOS + "OrderedCollection", OWL + "Ontology"}
+
+TEXT, NUMBER = pa.string(), pa.int32()
+SCHEMAS = {
+    "thesaurus_statement": {"statement": NUMBER, **dict.fromkeys(Statement._fields, TEXT)},
+    "thesaurus_label": {"concept": TEXT, "term": TEXT, "preferred": pa.bool_(), "statement": NUMBER},
+    "thesaurus_link": {"concept_a": TEXT, "concept_b": TEXT, "type": TEXT, "statement": NUMBER},
+}
+
+Labels = dict[str, list[tuple[str, int]]]
+Links = list[tuple[str, str, str, int]]
+
+
+@dataclass(frozen=True)
+class Thesaurus:
+    terms: list[str]
+    definitions: dict[str, str]
+    tables: dict[str, pa.Table]
+    links: pa.Table
+
+
+def is_skos(path: Path) -> bool:
+    return format_suffix(path) in SYNTAXES
+
+
+def read_skos(path: Path) -> Thesaurus:
+    """Labels in other languages or of deprecated concepts are kept for the export, but are not terms."""
+    statements = _read_statements(path)
+    labels, links = _labels(statements), _links(statements)
+    if not labels:
+        raise KbuildError(
+            f"{path} has no concept with an English or untagged skos:prefLabel. kbuild reads English only."
+        )
+    names = {concept: list(dict.fromkeys(term for term, _ in found)) for concept, found in labels.items()}
+    rows = {
+        "thesaurus_statement": [(number, *statement) for number, statement in enumerate(statements)],
+        "thesaurus_label": [
+            (concept, term, term == names[concept][0], number)
+            for concept, found in labels.items()
+            for term, number in found
+        ],
+        "thesaurus_link": links,
+    }
+    return Thesaurus(
+        terms=list(dict.fromkeys(term for terms in names.values() for term in terms)),
+        definitions=_definitions(statements, names),
+        tables={name: _table(rows[name], schema) for name, schema in SCHEMAS.items()},
+        links=_table(_term_links(names, links), {"term_a": TEXT, "term_b": TEXT, "type": TEXT}),
+    )
+
+
+def _read_statements(path: Path) -> list[Statement]:
+    with open_bytes(path) as file:
+        content = file.read(MAX_BYTES + 1).removeprefix(codecs.BOM_UTF8)
+    if len(content) > MAX_BYTES:
+        raise KbuildError(f"{path} is over the limit of {MAX_BYTES >> 30} GiB. Import a part of it.")
+    syntax = SYNTAXES[format_suffix(path)]
+    blanks: dict[BlankNode, str] = {}
+
+    def name(node: object) -> str:
+        if isinstance(node, NamedNode):
+            return node.value
+        if isinstance(node, BlankNode):
+            # The parser names them at random.
+            return blanks.setdefault(node, f"_:b{len(blanks)}")
+        raise SyntaxError("statements about statements are not supported")
+
+    statements = {}
+    try:
+        for subject, predicate, value, _ in parse(content, syntax, base_iri=DEFAULT_BASE):
+            if isinstance(value, Literal):
+                found = Statement(
+                    name(subject), predicate.value, value.value, value.language, value.datatype.value
+                )
+            else:
+                found = Statement(name(subject), predicate.value, name(value))
+            statements[found] = True
+    except SyntaxError as error:
+        where = f"{path}, line {error.lineno}" if error.lineno else path
+        cause = " ".join(error.msg.split())[:300].rstrip(".")
+        raise KbuildError(
+            f"{where}: not readable as {syntax.name} ({cause}). "
+            "Save it again in UTF-8, in the syntax that its name says."
+        ) from error
+    return list(statements)
+
+
+def _english(statement: Statement) -> str:
+    """The text of an English or untagged literal, else nothing."""
+    if statement.datatype is None or (statement.language or "en").partition("-")[0] != "en":
+        return ""
+    return unicodedata.normalize("NFC", " ".join(statement.object.split()))
+
+
+def _labels(statements: list[Statement]) -> Labels:
+    """Each concept's terms with the numbers of their statements, the preferred one first."""
+    forms = {each.subject: each for each in statements if each.predicate == SKOSXL + "literalForm"}
+    passed_over = {
+        each.subject
+        for each in statements
+        if (each.predicate == TYPE and each.object in NOT_CONCEPTS)
+        or (each.predicate == OWL + "deprecated" and each.object in ("true", "1"))
+    }
+    found = []
+    for number, each in enumerate(statements):
+        if each.predicate in LABEL_RANKS and each.subject not in passed_over:
+            label = each if each.datatype else forms.get(each.object, each)
+            if term := _english(label):
+                found.append(
+                    (each.subject, LABEL_RANKS[each.predicate], label.language != "en", term, number)
+                )
+    labels = defaultdict(list)
+    for concept, *_, term, number in sorted(found):
+        labels[concept].append((term, number))
+    return labels
+
+
+def _links(statements: list[Statement]) -> Links:
+    links = []
+    for number, (a, predicate, b, _, datatype) in enumerate(statements):
+        if datatype:
+            continue
+        if predicate == SKOS + "broader":
+            links.append((a, b, "hypernym", number))
+        elif predicate == SKOS + "narrower":
+            links.append((b, a, "hypernym", number))
+        elif predicate == SKOS + "related":
+            links.append((min(a, b), max(a, b), "related", number))
+    return links
+
+
+def _definitions(statements: list[Statement], names: dict[str, list[str]]) -> dict[str, str]:
+    """A term has the definitions of all its concepts. A scope note stands in for a missing definition."""
+    texts = defaultdict(list)
+    for each in statements:
+        if each.predicate in (SKOS + "definition", SKOS + "scopeNote") and (text := _english(each)):
+            texts[each.subject, each.predicate].append(text)
+    definitions: dict[str, set[str]] = defaultdict(set)
+    for concept, terms in names.items():
+        if found := texts[concept, SKOS + "definition"] or texts[concept, SKOS + "scopeNote"]:
+            for term in terms:
+                definitions[term].update(found)
+    return {term: " ".join(sorted(found)) for term, found in definitions.items()}
+
+
+def _term_links(names: dict[str, list[str]], links: Links) -> list[tuple[str, str, str]]:
+    """Each pair of terms once: labels of one concept, and the preferred labels of linked concepts."""
+    found = []
+    for terms in names.values():
+        few = len(terms) <= MAX_PAIRED_LABELS
+        pairs = combinations(terms, 2) if few else [(terms[0], term) for term in terms[1:]]
+        found += [(a, b, "synonym") for a, b in pairs]
+    found += sorted(
+        ((names[a][0], names[b][0], kind) for a, b, kind, _ in links if a in names and b in names),
+        key=lambda link: (link[2], link),
+    )
+    once: dict[frozenset[str], tuple[str, str, str]] = {}
+    for a, b, kind in found:
+        if a != b:
+            once.setdefault(frozenset((a, b)), (a, b, kind))
+    return list(once.values())
+
+
+def _table(rows: list, schema: dict[str, pa.DataType]) -> pa.Table:
+    return pa.table([[row[column] for row in rows] for column in range(len(schema))], pa.schema(schema))

@@ -1,0 +1,264 @@
+"""Small knowledge bases, and the real programs that read the exports."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from itertools import count
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+
+import kbuild
+from kbuild.relation_types import INVERSE
+from kbuild.sources.skos import read_skos
+from kbuild.store.create import create
+from kbuild.store.loading import append
+from kbuild.store.relations import refresh_relation
+from kbuild.store.tables import metadata
+from kbuild.store.thesaurus_links import accept_links
+
+CONSUMERS = Path(__file__).with_name("consumers")
+
+AWKWARD = [
+    "salt, coarse",
+    "cause => effect",
+    "left=>right",
+    "#hashtag",
+    "C#",
+    "C++",
+    "either|or",
+    'so-called "quark"',
+    "O'Brien",
+    "Crohn's disease",
+    "back\\slash",
+    "trailing\\",
+    "the",
+    "IT",
+    "cancer of the lung",
+    "vitamin A",
+    "Down syndrome",
+    "+++",
+    "?",
+    "café crème",
+    "日本酒",
+    "<script>alert(1)</script>",
+    "=SUM(A1)",
+    "ratio 1:2",
+    "R&D",
+    "COVID-19",
+    "x-ray follow-up",
+    "bell\x07",
+    "two\nlines",
+]
+
+
+@pytest.fixture(scope="session")
+def empty_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("empty") / "empty.duckdb"
+    create(path)
+    return path
+
+
+@pytest.fixture
+def rebuild():
+    """Refill a knowledge base from rows (a, b, what b is to a, confidence), as a build would."""
+
+    def fill(kb, rows, frequencies=None, thesaurus=None):
+        source = read_skos(thesaurus) if thesaurus else None
+        definitions = source.definitions if source else {}
+        frequencies = frequencies or {}
+        terms = (
+            {term for row in rows for term in row[:2]}
+            | set(frequencies)
+            | set(source.terms if source else [])
+        )
+        both = [*rows, *((b, a, kind and INVERSE[kind], confidence) for a, b, kind, confidence in rows)]
+        pairs = [dict(zip(["term_a", "term_b", "type", "confidence"], row, strict=True)) for row in both]
+        tables = {
+            "term": [
+                {"term": term, "frequency": frequencies.get(term, 0), "definition": definitions.get(term)}
+                for term in terms
+            ],
+            "pair": pairs,
+            "similarity": [
+                {"term_a": a, "term_b": b, "measure": "hybrid", "score": 0.5} for a, b, *_ in both
+            ],
+        }
+        with kb.transaction() as con:
+            for name, table in metadata.tables.items():
+                if not table.info.get("kept"):
+                    con.execute(f'DELETE FROM "{name}"')
+            for name, records in tables.items():
+                append(con, name, pa.Table.from_pylist(records))
+            for name, table in source.tables.items() if source else ():
+                append(con, name, table)
+            accept_links(con, source and source.links)
+            refresh_relation(con)
+        return kb
+
+    return fill
+
+
+@pytest.fixture
+def make_kb(empty_file, rebuild, tmp_path):
+    opened, numbers = [], count()
+
+    def make(*arguments, **options):
+        opened.append(kbuild.open(shutil.copy(empty_file, tmp_path / f"kb{next(numbers)}.duckdb")))
+        return rebuild(opened[-1], *arguments, **options)
+
+    yield make
+    for kb in opened:
+        kb.close()
+
+
+@pytest.fixture
+def partners():
+    """Each awkward term with a plain synonym of its own."""
+    return {
+        term: f"plain{chr(97 + number // 26)}{chr(97 + number % 26)}x" for number, term in enumerate(AWKWARD)
+    }
+
+
+@pytest.fixture
+def awkward_kb(make_kb, partners):
+    rows = [(term, plain, "synonym", 0.9) for term, plain in partners.items()]
+    return make_kb(rows, dict.fromkeys(partners, 5))
+
+
+@pytest.fixture
+def left_out():
+    return lambda result: {item for items in result.left_out.values() for item in items}
+
+
+def need(found, what):
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}; run .ci/install-consumers")
+
+
+def run(*command, text="", **options):
+    done = subprocess.run(
+        [str(word) for word in command], input=text, capture_output=True, encoding="utf-8", **options
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="session")
+def lucene(tmp_path_factory):
+    """Loads a synonym file, and gives for each text those of the texts that a search for it finds."""
+    jars = [
+        jar
+        for part in ("core", "analyzers-common")
+        for jar in Path("/usr/share/java").glob(f"lucene-{part}-8*.jar")
+    ]
+    need(jars and shutil.which("javac"), "Lucene 8 and a JDK")
+    folder = tmp_path_factory.mktemp("lucene")
+    classes = os.pathsep.join(map(str, [folder, *jars]))
+    run("javac", "-J-XX:TieredStopAtLevel=1", "-cp", classes, "-d", folder, CONSUMERS / "Synonyms.java")
+
+    def search(path, texts, analyzer="english"):
+        output = run(
+            "java",
+            "-XX:TieredStopAtLevel=1",
+            "-cp",
+            classes,
+            "Synonyms",
+            path,
+            analyzer,
+            text="\n".join(texts),
+        )
+        hits = map(json.loads, output.splitlines())
+        return {text: {texts[hit] for hit in found} for text, found in zip(texts, hits, strict=True)}
+
+    return search
+
+
+@pytest.fixture(scope="session")
+def mythes(tmp_path_factory):
+    need(Path("/usr/include/mythes.hxx").exists() and shutil.which("g++"), "libmythes-dev and g++")
+    program = tmp_path_factory.mktemp("mythes") / "lookup"
+    run("g++", CONSUMERS / "lookup.cpp", "-o", program, "-lmythes-1.2")
+
+    def lookup(path, terms):
+        output = run(
+            program, path.with_suffix(".idx"), path, text="".join(f"{term.lower()}\n" for term in terms)
+        )
+        return {term: line.split("\t")[1:] for term, line in zip(terms, output.splitlines(), strict=True)}
+
+    return lookup
+
+
+class Postgres:
+    """A server on a Unix socket, run from a copy of the installation so that it can have our dictionaries."""
+
+    def __init__(self, installed, folder):
+        self.folder = folder
+        self.bin = folder / installed.relative_to("/")
+        self.user = {"user": "nobody", "cwd": folder} if os.geteuid() == 0 else {}
+        share = Path(run(installed / "pg_config", "--sharedir").strip())
+        self.dictionaries = folder / share.relative_to("/") / "tsearch_data"
+        shutil.copytree(installed, self.bin)
+        shutil.copytree(share, self.dictionaries.parent, ignore_dangling_symlinks=True)
+        self.bin.with_name("lib").symlink_to(installed.with_name("lib"))
+        if self.user:
+            shutil.chown(folder, "nobody")
+        self.run(
+            "initdb",
+            "-D",
+            folder / "data",
+            "-U",
+            "tests",
+            "-A",
+            "trust",
+            "-N",
+            "-E",
+            "UTF8",
+            "--locale=C.UTF-8",
+        )
+
+    def run(self, program, *arguments, text=""):
+        return run(self.bin / program, *arguments, text=text, **self.user)
+
+    def control(self, action):
+        options = f"-k {self.folder} -c listen_addresses= -c fsync=off"
+        self.run("pg_ctl", action, "-w", "-D", self.folder / "data", "-l", self.folder / "log", "-o", options)
+
+    def sql(self, statements):
+        options = ["-h", self.folder, "-U", "tests", "-d", "postgres", "-XAtq", "-v", "ON_ERROR_STOP=1"]
+        return self.run("psql", *options, text=f"SET client_encoding = UTF8; BEGIN; {statements}; ROLLBACK")
+
+    def each(self, texts, expression, setup=""):
+        """The JSON value of an expression over `text`, for each of the `texts`."""
+        output = self.sql(f"""
+            {setup};
+            WITH texts AS (SELECT json_array_elements_text($texts${json.dumps(texts)}$texts$) AS text)
+            SELECT json_object_agg(text, ({expression})) FROM texts AS asked
+        """)
+        return json.loads(output)
+
+    def search(self, path, texts, setup=None):
+        """Sets a dictionary up as its header says, and gives the texts that a search for each one finds."""
+        shutil.copyfile(path, self.dictionaries / path.name)
+        (self.dictionaries / path.name).chmod(0o644)
+        header = [line[2:] for line in path.read_text().splitlines() if line.startswith("# ")]
+        match = f"to_tsvector('{path.stem}', texts.text) @@ plainto_tsquery('{path.stem}', asked.text)"
+        found = self.each(
+            texts, f"SELECT json_agg(text) FROM texts WHERE {match}", setup or "\n".join(header[1:])
+        )
+        return {text: set(hits or []) for text, hits in found.items()}
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    need(installed, "PostgreSQL")
+    # The server does not run as root, and pytest's own folders are closed to other users.
+    with tempfile.TemporaryDirectory() as folder:
+        server = Postgres(installed[-1].parent, Path(folder))
+        server.control("start")
+        yield server
+        server.control("stop")
