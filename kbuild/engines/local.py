@@ -1,5 +1,8 @@
 """The corpus index as a search engine."""
 
+from collections.abc import Callable, Iterator
+from typing import Any
+
 import numpy as np
 
 from kbuild.arrays import Ints
@@ -7,7 +10,9 @@ from kbuild.cache import digest
 from kbuild.corpus.index import Corpus
 from kbuild.corpus.matcher import Matcher
 from kbuild.corpus.postings import Postings
-from kbuild.engines.base import Engine
+from kbuild.corpus.shard import Shard
+from kbuild.corpus.snippets import PairFinder, best_passages, passage_snippets, ranked_passages
+from kbuild.engines.base import Engine, Result
 
 _REMEMBERED_PAIRS = 30_000_000
 
@@ -16,11 +21,17 @@ class LocalEngine(Engine):
     """Its pages are the corpus's documents, passages or sentences."""
 
     def __init__(self, corpus: Corpus, matcher: Matcher, unit: str) -> None:
+        self._corpus, self._matcher = corpus, matcher
         self.postings = Postings(corpus, matcher, unit)
         self._size = corpus.sizes[unit]
+        self._best_passages: dict[int, Ints] = {}
         # Each formula asks for the same blocks of pairs.
         self._answers: dict[str, Ints] = {}
         self._answered = 0
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process gets the counts. Snippets are found where the engine was opened."""
+        return {name: value for name, value in vars(self).items() if name not in ("_corpus", "_matcher")}
 
     @property
     def size(self) -> int:
@@ -39,3 +50,31 @@ class LocalEngine(Engine):
                 self._answers[key] = joint
                 self._answered += len(joint)
         return joint
+
+    def pair_snippets(
+        self, a: Ints, b: Ints, function: Callable[..., Result], *shared: Any
+    ) -> Iterator[Result]:
+        finder = PairFinder(self._matcher, a, b)
+        return self._corpus.map(_with_pair_snippets, finder, function, *shared, label="Finding snippets")
+
+    def term_snippets(self, limit: int, function: Callable[..., Result], *shared: Any) -> Iterator[Result]:
+        """A term's snippets are a passage from each of the documents that are most about it."""
+        if limit not in self._best_passages:
+            best: Ints = np.zeros(0, np.int64)
+            for ranked in self._corpus.map(ranked_passages, self._matcher, label="Ranking documents"):
+                best = best_passages(np.concatenate([best, ranked]), limit)
+            self._best_passages[limit] = best
+        arguments = self._matcher, self._best_passages[limit], function, *shared
+        return self._corpus.map(_with_term_snippets, *arguments, label="Reading snippets")
+
+
+def _with_pair_snippets(
+    shard: Shard, finder: PairFinder, function: Callable[..., Result], *shared: Any
+) -> Result:
+    return function(finder.find(shard), *shared)
+
+
+def _with_term_snippets(
+    shard: Shard, matcher: Matcher, best: Ints, function: Callable[..., Result], *shared: Any
+) -> Result:
+    return function(passage_snippets(shard, matcher, best), *shared)

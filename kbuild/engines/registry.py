@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from kbuild.corpus.shard import UNITS
+from kbuild.engines.addresses import check_engine_urls
 from kbuild.engines.base import Engine
 from kbuild.engines.local import LocalEngine
 
@@ -28,6 +29,19 @@ def _open(name: str, resources: "Resources", terms: Sequence[str]) -> Engine:
 
         abstracts = abstracts_corpus(resources)
         return LocalEngine(abstracts, resources.matcher(terms, abstracts), "documents")
-    from kbuild.engines.remote import open_remote
+    return _open_remote(name, resources, terms)
 
-    return open_remote(name, resources, terms)
+
+def _open_remote(name: str, resources: "Resources", terms: Sequence[str]) -> Engine:
+    # Most builds ask no server, and need not wait for an HTTP client to load.
+    from kbuild.engines.answers import Answers
+    from kbuild.engines.remote import RemoteEngine
+    from kbuild.engines.servers import SERVERS
+
+    options, progress = resources.options, resources.progress
+    check_engine_urls(options)
+    server = SERVERS[name](getattr(options, name), progress)
+    answers = resources.shared(
+        ("answers", name), lambda: Answers(server, resources.cache.folder, options.request_budget, progress)
+    )
+    return RemoteEngine(answers, terms, resources.lemmatizer)

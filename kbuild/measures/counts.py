@@ -1,10 +1,6 @@
-"""Measures of hit counts: a formula on an engine.
+"""Measures of hit counts: a formula on an engine."""
 
-In the formulas, a and b are the hit counts of two terms, j their joint count and n the size of the index.
-"""
-
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,70 +8,16 @@ from scipy import sparse
 
 from kbuild.arrays import Bools, Floats, Ints
 from kbuild.engines.base import Engine
+from kbuild.engines.formulas import FORMULAS, Formula
 from kbuild.engines.local import LocalEngine
 from kbuild.engines.registry import NEEDS, REMOTE, open_engine
 from kbuild.measures.base import Measure, Scorer
-from kbuild.measures.kernels import saturate, strongest_cells
+from kbuild.measures.kernels import strongest_cells
 
 if TYPE_CHECKING:
     from kbuild.resources import Resources
 
-# Bollegala et al. take up to 5 joint hits in 10^10 pages for chance. A smaller index gets its share of that.
-CHANCE_HITS_A_PAGE = 5e-10
-HALF_PMI = 4
 _ROWS_AT_ONCE = 8
-
-
-def ngd(j: Floats, a: Floats, b: Floats, n: float) -> Floats:
-    """exp(-NGD), with NGD = (log max(a, b) - log j) / (log n - log min(a, b)). Cilibrasi & Vitányi 2007."""
-    spread = np.maximum(np.log(n / np.minimum(a, b)), 1e-9)  # It is 0 if both terms are on every page.
-    return np.exp(np.log(j / np.maximum(a, b)) / spread)
-
-
-def jaccard(j: Floats, a: Floats, b: Floats, n: float) -> Floats:
-    """j / (a + b - j). WebJaccard of Bollegala, Matsuo & Ishizuka 2007."""
-    return j / (a + b - j)
-
-
-def overlap(j: Floats, a: Floats, b: Floats, n: float) -> Floats:
-    """j / min(a, b). WebOverlap of Bollegala, Matsuo & Ishizuka 2007."""
-    return j / np.minimum(a, b)
-
-
-def dice(j: Floats, a: Floats, b: Floats, n: float) -> Floats:
-    """2j / (a + b). WebDice of Bollegala, Matsuo & Ishizuka 2007."""
-    return 2 * j / (a + b)
-
-
-def pmi(j: Floats, a: Floats, b: Floats, n: float) -> Floats:
-    """log2(jn / ab), or 0 if that is negative. WebPMI of Bollegala, Matsuo & Ishizuka 2007."""
-    return saturate(np.maximum(np.log2(j * n / (a * b)), 0), HALF_PMI)
-
-
-@dataclass(frozen=True)
-class Formula:
-    function: Callable[[Floats, Floats, Floats, float], Floats]
-    title: str
-    scale: str = "as is"
-    ignores_chance: bool = True
-
-    def chance_hits(self, size: int) -> int:
-        return int(size * CHANCE_HITS_A_PAGE) if self.ignores_chance else 0
-
-    def __call__(self, joint: Ints, a: Ints, b: Ints, size: int) -> Floats:
-        """Scores from counts. A pair with no joint hits beyond chance scores 0."""
-        counts = (np.maximum(count, 1, dtype=np.float32) for count in (joint, a, b))
-        scores = self.function(*counts, float(max(size, 1)))  # type: ignore[call-arg]
-        return np.minimum(scores, 1) * (joint > self.chance_hits(size))
-
-
-FORMULAS = {
-    "ngd": Formula(ngd, "Normalised Google distance", "exp(-NGD)", ignores_chance=False),
-    "jaccard": Formula(jaccard, "Jaccard coefficient"),
-    "overlap": Formula(overlap, "Overlap coefficient"),
-    "dice": Formula(dice, "Dice coefficient"),
-    "pmi": Formula(pmi, "Pointwise mutual information", f"s / (s + {HALF_PMI}) of max(PMI, 0)"),
-}
 _PAGES = {
     "documents": "the corpus's documents",
     "passages": "the corpus's passages of about 30 words",
@@ -95,9 +37,7 @@ class CountScorer(Scorer):
         return self.engine.hits > 0
 
     def prepare(self, a: Ints, b: Ints) -> None:
-        # A server is asked about all pairs at once, so that the number of requests is known beforehand.
-        if not isinstance(self.engine, LocalEngine):
-            self.engine.joint_hits(a, b)
+        self.engine.prepare(a, b)
 
     def pairs(self, a: Ints, b: Ints) -> Floats:
         joint, hits = self.engine.joint_hits(a, b), self.engine.hits
