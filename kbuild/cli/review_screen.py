@@ -1,0 +1,166 @@
+"""`kbuild review`: one relation a screen, one key a decision."""
+
+from collections import Counter
+from contextlib import suppress
+from functools import partial
+from itertools import groupby, islice
+
+import pyarrow as pa
+import typer
+from rich.columns import Columns
+from rich.console import Console, Group, RenderableType
+from rich.rule import Rule
+from rich.segment import Segment, SegmentLines
+from rich.text import Text
+
+from kbuild.api import KnowledgeBase
+from kbuild.cli.explanation_view import evidence_table, heading, measure_table, outcome
+from kbuild.cli.output import note, shown
+from kbuild.errors import KbuildError
+from kbuild.store.decisions import Decision
+from kbuild.store.explanation import Explanation
+
+COMMANDS = {"a": "accept", "r": "reject", "s": "skip", "u": "undo", "m": "measures", "q": "quit"}
+ALIASES = {"y": "a", "n": "r", " ": "s"}
+TYPE_KEYS = {
+    "1": ("synonym", "synonym"),
+    "2": ("hypernym", "broader"),
+    "3": ("hyponym", "narrower"),
+    "4": ("cohyponym", "same kind"),
+    "5": ("antonym", "opposite"),
+    "6": ("meronym", "part"),
+    "7": ("holonym", "whole"),
+    "8": ("related", "related"),
+}
+
+
+class Review:
+    def __init__(self, base: KnowledgeBase, queue: pa.Table) -> None:
+        self.base = base
+        self.queue = queue
+        self.position = 0
+        self.loaded: tuple[int, Explanation | None] = -1, None
+        # Each step taken: where in the queue, and its decision. A skip has no verdict.
+        self.steps: list[tuple[int, Decision]] = []
+        self.message = Text("Each decision is saved at once.", "dim")
+        self.with_measures = False
+        self.console = Console()
+
+    def run(self) -> None:
+        if not self.queue.num_rows:
+            note("Nothing to review: no such relation is undecided.")
+            return
+        try:
+            with self.console.screen(), suppress(KeyboardInterrupt, EOFError):
+                while self.step():
+                    pass
+        finally:
+            note(f"Saved: {self.tally()}.")
+
+    def tally(self) -> str:
+        counts = Counter(decision.verdict for _, decision in self.steps)
+        return f"{counts['accepted']:,} accepted, {counts['rejected']:,} rejected"
+
+    def step(self) -> bool:
+        """Show a relation and act on one key. Gives False to quit."""
+        explanation = self.current()
+        # Builds and other reviewers can use the file while this one thinks.
+        self.base.close()
+        self.draw(explanation)
+        key = typer.getchar().lower()
+        key = ALIASES.get(key, key)
+        try:
+            if key == "u":
+                self.undo()
+            elif key == "m":
+                self.with_measures = not self.with_measures
+            elif key != "q" and explanation:
+                self.decide(explanation, key)
+        except KbuildError as error:
+            self.message = Text(shown(f"Not saved: {error}"), "bold red")
+        return key != "q"
+
+    def current(self) -> Explanation | None:
+        """None at the end of the queue, and while another program has the file."""
+        if self.loaded[0] != self.position:
+            try:
+                explanation = self.next_undecided()
+            except KbuildError as error:
+                self.message = Text(shown(str(error)), "bold red")
+                return None
+            self.loaded = self.position, explanation
+        return self.loaded[1]
+
+    def next_undecided(self) -> Explanation | None:
+        """Passes over the pairs that were decided, or whose terms a build removed, since the review began."""
+        while self.position < self.queue.num_rows:
+            pair = [self.queue[column][self.position].as_py() for column in ("term_a", "term_b")]
+            if self.base.is_undecided(*pair):
+                return self.base.explain(*pair)
+            self.position += 1
+        return None
+
+    def decide(self, explanation: Explanation, key: str) -> None:
+        pair = explanation.term_a, explanation.term_b
+        actions = {
+            "a": partial(self.base.accept, type=explanation.type),
+            "r": self.base.reject,
+            "s": Decision,
+            **{key: partial(self.base.accept, type=type) for key, (type, _) in TYPE_KEYS.items()},
+        }
+        if key in actions:
+            decision = actions[key](*pair)
+            self.steps.append((self.position, decision))
+            self.position += 1
+            self.message = outcome(decision)
+
+    def undo(self) -> None:
+        if not self.steps:
+            self.message = Text("Nothing to undo.")
+            return
+        position, decision = self.steps[-1]
+        if decision.verdict:
+            self.base.undecide(decision.term_a, decision.term_b)
+        self.steps.pop()
+        self.position, self.loaded = position, (-1, None)
+        self.message = Text("Undone.")
+
+    def draw(self, explanation: Explanation | None) -> None:
+        total = self.queue.num_rows
+        title = Rule(Text(f"{min(self.position + 1, total):,} of {total:,}: {self.tally()}"), style="dim")
+        footer = self.lines(Group(Rule(style="dim"), *self.keys(explanation), self.message))
+        room = max(self.console.height - len(footer) - 1, 3)
+        if explanation is None:
+            ending = "That was the last one." if self.position == total else "Press any key to try again."
+            body = self.lines(Group(title, ending))
+        elif self.with_measures:
+            body = self.lines(Group(title, heading(explanation), "", measure_table(explanation)))
+        else:
+            body = self.with_evidence(title, explanation, room)
+        self.console.clear()
+        self.console.print(SegmentLines([*(body + [[]] * room)[:room], *footer], new_lines=True), end="")
+
+    def with_evidence(self, title: Rule, explanation: Explanation, room: int) -> list[list[Segment]]:
+        """As many rows of every kind of evidence as there is room for."""
+        rows = explanation.evidence.to_pylist()
+        for most in (4, 2, 1):
+            kept = [row for _, kind in groupby(rows, lambda row: row["kind"]) for row in islice(kind, most)]
+            table = evidence_table(explanation, kept) if kept else measure_table(explanation)
+            lines = self.lines(Group(title, heading(explanation), "", table))
+            if len(lines) <= room:
+                break
+        return lines
+
+    def keys(self, explanation: Explanation | None) -> list[RenderableType]:
+        def row(labels: dict[str, str]) -> Columns:
+            return Columns(
+                [Text.assemble((key, "bold yellow"), f" {label}") for key, label in labels.items()]
+            )
+
+        if explanation is None:
+            return [row({key: COMMANDS[key] for key in "uq"})]
+        question = Text(shown(f"Or accept with what {explanation.term_b} is to {explanation.term_a}:"), "dim")
+        return [row(COMMANDS), question, row({key: label for key, (_, label) in TYPE_KEYS.items()})]
+
+    def lines(self, content: RenderableType) -> list[list[Segment]]:
+        return self.console.render_lines(content, pad=False)
