@@ -89,8 +89,8 @@ class WordNetClues:
             "noun": self._pos[:, NOUN],
             "verb": self._pos[:, VERB],
             "adjective": self._pos[:, ADJECTIVE],
-            "information": self._information,
-            "senses": np.diff(self._senses.indptr).astype(np.float32),
+            "information": self._information / 4,
+            "senses": np.log1p(np.diff(self._senses.indptr), dtype=np.float32),
         }
 
 

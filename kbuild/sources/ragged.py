@@ -43,6 +43,12 @@ def tally(rows: Ints, columns: Ints, values: np.ndarray, shape: tuple[int, int])
     return sparse.csr_array((values[given].astype(np.float32), cells), shape)
 
 
+def members(groups: Ints, count: int, weights: np.ndarray | None = None) -> sparse.csr_array:
+    """[group, item], given each item's group. Multiplying by it adds up the rows of each group's items."""
+    weights = np.ones(len(groups)) if weights is None else weights
+    return tally(groups, np.arange(len(groups)), weights, (count, len(groups)))
+
+
 def scaled(matrix: sparse.csr_array, by_column: Floats) -> sparse.csr_array:
     values = (matrix.data * by_column[matrix.indices]).astype(np.float32)
     return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)

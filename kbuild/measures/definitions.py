@@ -1,0 +1,149 @@
+"""Measures that compare the terms' definitions in Wiktionary, Wikipedia, WordNet and the user's own list."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from kbuild.arrays import Bools, Floats, Ints
+from kbuild.corpus.contexts import positive_pmi
+from kbuild.corpus.definition_words import count_words, word_frequencies
+from kbuild.corpus.dictionary import ABSTRACTS, OWN, SOURCES, WIKTIONARY, definitions_of
+from kbuild.corpus.lemmas import positions
+from kbuild.corpus.shard import analyse
+from kbuild.measures.base import Measure, Scorer
+from kbuild.measures.definition_clues import SYNONYM_GLOSS, StatedLinks, definition_clues
+from kbuild.measures.kernels import SparseCosine, cells, unit_sparse_rows
+from kbuild.measures.pruned_cosine import PrunedCosine
+from kbuild.sources import dictionary_rows as row
+from kbuild.sources.ragged import members, scaled
+
+if TYPE_CHECKING:
+    from kbuild.resources import Resources
+
+WKTWIKI_LEMMAS = 1000
+RELATIONS = (row.SYNONYM, row.ANTONYM, row.HYPERNYM, row.HYPONYM, row.RELATED)
+# The weight of a term's own words beside its definitions, chosen on the even rows of MEN.
+OWN_WORDS_WEIGHT = 0.5
+# A clue at least this strong makes its pair a candidate.
+STATED = 0.5
+
+
+class DefinitionTfidf(Measure):
+    """The cosine of TF-IDF vectors of the words of a term and of all its definitions.
+
+    Each source weighs the same, and within it the commoner senses weigh more. A term that no source defines
+    takes the definitions of its words, and is unknown if they have none.
+    """
+
+    name = "definition_tfidf"
+    family = "definitions"
+    summary = "TF-IDF cosine of the terms' definitions in all dictionaries at hand"
+    scale = "none"
+    proposes = 15
+
+    def fit(self, resources: "Resources", terms: Sequence[str]) -> Scorer:
+        glosses, names = _Glosses(resources, terms), analyse(terms, resources.lemmatizer)
+        undefined = np.flatnonzero(glosses.sources == 0)
+        spare_words = count_words(names, names.lexicon.lemmas)[undefined].indices
+        spare_lemmas = names.lexicon.lemmas.take(np.unique(spare_words))
+        spare = _Glosses(resources, spare_lemmas.to_pylist())
+
+        lemmas = pc.unique(pa.concat_arrays([s.lexicon.lemmas for s in (names, glosses.text, spare.text)]))
+        idf = word_frequencies(resources).idf_of(lemmas)
+        words = scaled(count_words(names, lemmas).sign(), idf)
+        borrowed = _only(glosses.sources == 0, words)[:, positions(spare_lemmas, lemmas)]
+        defined = unit_sparse_rows(glosses.vectors(lemmas, idf) + borrowed @ spare.vectors(lemmas, idf))
+        vectors = defined + OWN_WORDS_WEIGHT * unit_sparse_rows(_only(np.diff(defined.indptr) > 0, words))
+        clues = definition_clues(glosses.definitions, glosses.text, terms, resources.lemmatizer)
+        return _Defined(vectors, clues, glosses.sources)
+
+
+class _Glosses:
+    def __init__(self, resources: "Resources", terms: Sequence[str]) -> None:
+        self.definitions = definitions_of(resources, terms)
+        rows = self.definitions.of(row.GLOSS, row.MINOR_GLOSS)
+        self.text = analyse(rows["text"], resources.lemmatizer)
+        # An entry is what one source says of one term.
+        keys = rows["term"].to_numpy() * len(SOURCES) + rows["source"].to_numpy()
+        entries, entry = np.unique(keys, return_inverse=True)
+        self._entry_glosses = members(entry, len(entries), rows["weight"].to_numpy())
+        self._term_entries = members(entries // len(SOURCES), len(terms))
+        self.sources = np.diff(self._term_entries.indptr)
+
+    def vectors(self, lemmas: pa.Array, idf: Floats) -> sparse.csr_array:
+        entries = scaled((self._entry_glosses @ count_words(self.text, lemmas)).sqrt(), idf)
+        return unit_sparse_rows(self._term_entries @ unit_sparse_rows(entries))
+
+
+def _only(rows: Bools, matrix: sparse.csr_array) -> sparse.csr_array:
+    return members(np.arange(len(rows)), len(rows), rows) @ matrix
+
+
+class _Defined(PrunedCosine):
+    def __init__(self, vectors: sparse.csr_array, clues: dict[str, sparse.csr_array], sources: Ints) -> None:
+        stated = clues["genus"] + clues["dictionary_synonym"] + clues["dictionary_antonym"]
+        super().__init__(vectors, stated * (stated >= STATED))
+        self._clues, self._sources = clues, sources
+
+    def clues(self, a: Ints, b: Ints) -> dict[str, Floats]:
+        found = {
+            name: cells(self._clues[name], a, b) for name in ("dictionary_synonym", "dictionary_antonym")
+        }
+        for name in ("mentions", "genus"):
+            found |= {
+                f"{name}_ab": cells(self._clues[name], a, b),
+                f"{name}_ba": cells(self._clues[name], b, a),
+            }
+        return found
+
+    def traits(self) -> dict[str, Floats]:
+        return {"sources": self._sources.astype(np.float32)}
+
+
+class WktWiki(Measure):
+    """The cosine of PMI vectors over the 1,000 commonest lemmas of definitions (Panchenko & Morozova 2012).
+
+    A term's definition is the union of its glosses, examples, quotations, related words and categories in
+    Wiktionary, its abstract, and the user's own definition. Terms that Wiktionary relates directly score 1.
+    """
+
+    name = "wktwiki"
+    family = "definitions"
+    summary = "WktWiki: cosine of Wiktionary entries and Wikipedia abstracts, and 1 for related entries"
+    scale = "none"
+    needs = ("dictionary",)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {"lemmas": WKTWIKI_LEMMAS}
+
+    def fit(self, resources: "Resources", terms: Sequence[str]) -> Scorer:
+        definitions = definitions_of(resources, terms)
+        roles = (row.GLOSS, row.MINOR_GLOSS, row.EXAMPLE, row.CATEGORY, *RELATIONS)
+        rows = definitions.of(*roles, sources=(OWN, WIKTIONARY, ABSTRACTS))
+        texts = analyse(rows["text"], resources.lemmatizer)
+        frequencies = word_frequencies(resources)
+        counts = members(rows["term"].to_numpy(), len(terms)) @ count_words(
+            texts, frequencies.lemmas[:WKTWIKI_LEMMAS]
+        )
+        vectors = positive_pmi(counts, frequencies.counts[:WKTWIKI_LEMMAS].astype(np.float64))
+        stated = StatedLinks(definitions, terms, resources.lemmatizer)
+        related = stated.listed(*RELATIONS) + stated.glossed(SYNONYM_GLOSS)
+        return _Corrected(vectors, (related + related.T).sign())
+
+
+class _Corrected(Scorer):
+    def __init__(self, vectors: sparse.csr_array, related: sparse.csr_array) -> None:
+        self.cosine, self.related = SparseCosine(vectors), related
+        self.known: Bools = self.cosine.known | (np.diff(related.indptr) > 0)
+
+    def pairs(self, a: Ints, b: Ints) -> Floats:
+        scores = np.maximum(self.cosine.pairs(a, b), cells(self.related, a, b))
+        return np.where(a == b, self.known[a], scores).astype(np.float32)
+
+
+MEASURES: list[Measure] = [DefinitionTfidf(), WktWiki()]
