@@ -1,16 +1,18 @@
 """The stages of a build, in order."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from kbuild.measures.base import Measure
 from kbuild.measures.registry import choose
 from kbuild.plan import BuildRecord, plan_build, start_workers
 from kbuild.progress import Progress
-from kbuild.publication import make_publication
+from kbuild.publication import Findings, make_publication
 from kbuild.resources import Resources
 from kbuild.scoring import (
     SAMPLED_PAIRS,
@@ -22,7 +24,7 @@ from kbuild.scoring import (
     score,
 )
 from kbuild.store.publish import publish, read_previous
-from kbuild.vocabulary import gather_vocabulary
+from kbuild.vocabulary import Vocabulary, gather_vocabulary
 
 
 def run_build(path: Path, given: Mapping[str, Any], progress: Progress | None = None) -> None:
@@ -38,28 +40,35 @@ def run_build(path: Path, given: Mapping[str, Any], progress: Progress | None = 
 
         with record.stage("terms"):
             vocabulary = gather_vocabulary(resources)
-            terms, resources.definitions = vocabulary.terms, vocabulary.definitions
-        scorers = {}
-        for measure in measures:
-            with record.stage(measure.name):
-                scorers[measure.name] = measure.fit(resources, terms)
-
-        with record.stage("candidates"):
-            proposed = np.zeros(0, np.int64)
-            if vocabulary.is_open:
-                proposed = propose(measures, scorers, len(terms), recipe.top or 10, workers)
-            everything = pair_codes(*np.triu_indices(len(terms) * options.exhaustive, 1))
-            scope = np.unique(np.concatenate([proposed, everything, pair_codes(*vocabulary.given)]))
-
-        with record.stage("scores"):
-            samples = {}
-            for measure in measures:
-                sample = sample_pairs(len(terms), SAMPLED_REMOTE_PAIRS if measure.remote else SAMPLED_PAIRS)
-                scorers[measure.name].prepare(*pairs_of(np.union1d(scope, sample)))
-                samples[measure.name] = scorers[measure.name].pairs(*pairs_of(sample))
-            evidence = score(terms, scorers, scope, workers)
-
-        publication = make_publication(
-            resources, vocabulary, scorers, samples, skipped, evidence, recipe, record
+        findings = apply_measures(resources, vocabulary, measures, recipe.top or 10, record)
+        publish(
+            path, make_publication(resources, vocabulary, findings, skipped, recipe, record), workers.progress
         )
-        publish(path, publication, workers.progress)
+
+
+def apply_measures(
+    resources: Resources, vocabulary: Vocabulary, measures: Sequence[Measure], top: int, record: BuildRecord
+) -> Findings:
+    terms, resources.definitions = vocabulary.terms, vocabulary.definitions
+    scorers = {}
+    for measure in measures:
+        with record.stage(measure.name):
+            scorers[measure.name] = measure.fit(resources, terms)
+
+    with record.stage("candidates"):
+        proposed = propose(
+            measures if vocabulary.is_open else [], scorers, len(terms), top, resources.workers
+        )
+        everything = pair_codes(*np.triu_indices(len(terms) * resources.options.exhaustive, 1))
+        scope = np.unique(np.concatenate([proposed, everything, pair_codes(*vocabulary.given)]))
+
+    with record.stage("scores"):
+        samples = {}
+        for measure in measures:
+            sample = sample_pairs(len(terms), SAMPLED_REMOTE_PAIRS if measure.remote else SAMPLED_PAIRS)
+            scorers[measure.name].prepare(*pairs_of(np.union1d(scope, sample)))
+            samples[measure.name] = scorers[measure.name].pairs(*pairs_of(sample))
+        evidence = score(terms, scorers, scope, resources.workers)
+    return Findings(
+        scorers, samples, replace(evidence, proposed=np.isin(scope, proposed, assume_unique=True))
+    )

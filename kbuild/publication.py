@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -20,16 +21,22 @@ from kbuild.vocabulary import Vocabulary
 _PAIRS_A_BLOCK = 250_000
 
 
+class Findings(NamedTuple):
+    scorers: Mapping[str, Scorer]
+    # Each measure's scores on a sample of all pairs.
+    samples: Mapping[str, Floats]
+    evidence: Evidence
+
+
 def make_publication(
     resources: Resources,
     vocabulary: Vocabulary,
-    scorers: Mapping[str, Scorer],
-    samples: Mapping[str, Floats],
+    findings: Findings,
     skipped: Mapping[str, str],
-    evidence: Evidence,
     recipe: Recipe,
     record: BuildRecord,
 ) -> Publication:
+    scorers, samples, evidence = findings
     names = pa.array(vocabulary.terms, pa.string())
     definitions = pa.array([vocabulary.definitions.get(term) for term in vocabulary.terms], pa.string())
     terms = {"term": names, "definition": definitions}

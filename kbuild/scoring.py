@@ -34,8 +34,10 @@ def propose(
     """The codes of the pairs where a cheap measure has one term among the other's nearest."""
     shares = {measure.name: measure.proposes for measure in measures if measure.proposes}
     shares = shares or {measure.name: 1 for measure in measures if not measure.remote}
+    if not shares:
+        return np.zeros(0, np.int64)
     wanted = min(_PROPOSALS_A_NEIGHBOUR * max(top, 10), _MOST_PROPOSALS)
-    boost = max(1, wanted / max(sum(shares.values()), 1))
+    boost = max(1, wanted / sum(shares.values()))
     counts = {name: min(round(share * boost), size) for name, share in shares.items()}
     blocks = np.array_split(np.arange(size, dtype=np.int32), min(size, size * size // _CELLS_A_BLOCK + 1))
     proposers = {name: scorers[name] for name in counts}
@@ -45,7 +47,7 @@ def propose(
 
 def _propose_block(rows: Ints, scorers: Mapping[str, Scorer], counts: Mapping[str, int]) -> Ints:
     found = [pair_codes(*scorers[name].nearest(rows, count)) for name, count in counts.items()]
-    return np.unique(np.concatenate([np.zeros(0, np.int64), *found]))
+    return np.unique(np.concatenate(found))
 
 
 def sample_pairs(size: int, count: int) -> Ints:
@@ -82,7 +84,7 @@ def score(
         for name, values in (scorer.traits() if with_clues else {}).items()
     }
     known = {name: scorer.known for name, scorer in scorers.items()}
-    return Evidence(terms, known, traits, *pairs_of(codes), scores, clues)
+    return Evidence(terms, known, traits, *pairs_of(codes), scores, clues, np.zeros(len(codes), bool))
 
 
 def _score_block(

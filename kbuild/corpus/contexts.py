@@ -11,8 +11,8 @@ from kbuild.corpus.index import Corpus
 from kbuild.corpus.matcher import Matcher, Occurrences
 from kbuild.corpus.shard import Shard
 
-_PASSED_OVER, _SENTENCE_END = -2, -3
-_ADDED_AT_ONCE = 30_000_000
+_ADDED_AT_ONCE = 40_000_000
+_FEWEST_A_SHARD = 50
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Window:
     """The `width` tokens on each side of a term, within its sentence."""
 
     width: int
-    # By lemma: its column, or -1 if it fills a place in the window but is not counted.
+    # By lemma: its column (below 32,767), or -1 if it fills a place in the window but is not counted.
     features: Ints
     # By lemma: whether it fills a place in the window.
     takes_place: Bools
@@ -58,9 +58,11 @@ class LemmaRows:
 
 
 def count_contexts(
-    corpus: Corpus, rows: Matcher | LemmaRows, window: Window, label: str, shards: Iterable[int] | None = None
+    corpus: Corpus, rows: Matcher | LemmaRows, window: Window, label: str, most: int | None = None
 ) -> sparse.csr_array:
-    return add_up(corpus.map(_count_shard, rows, window, label=label, shards=shards))
+    """A row of counts for each term, from all its occurrences or from an even sample of about `most`."""
+    most_a_shard = max(most // len(corpus.shard_keys), _FEWEST_A_SHARD) if most else 1 << 30
+    return add_up(corpus.map(_count_shard, rows, window, most_a_shard, label=label))
 
 
 def add_up(matrices: Iterable[sparse.csr_array]) -> sparse.csr_array:
@@ -92,60 +94,82 @@ def positive_pmi(counts: sparse.csr_array, background: Floats, smoothing: float 
     return weights
 
 
-def _count_shard(shard: Shard, rows: Matcher | LemmaRows, window: Window) -> sparse.csr_array:
-    features = shard.of_lemmas(np.where(window.takes_place, window.features, _PASSED_OVER).astype(np.int32))
-    stream, places = _close_up(features, shard.starts("sentences"))
+def _count_shard(shard: Shard, rows: Matcher | LemmaRows, window: Window, most: int) -> sparse.csr_array:
+    # Places that are not counted hold one more feature, so that the counting loop needs no branch.
+    blank = window.lemma_count
+    features = np.where(window.takes_place, np.where(window.features < 0, blank, window.features), -1)
+    sentence_starts = shard.starts("sentences")
+    stream = np.full(len(shard) + len(sentence_starts) * window.width, blank, np.int16)
+    places = np.empty((len(shard), 2), np.int32)
+    _close_up(shard.of_lemmas(features.astype(np.int16)), sentence_starts, window.width, stream, places)
+
     starts, stops, terms = rows.find(shard)
-    bounds = offsets(np.bincount(terms, minlength=rows.size))
-    step = window.lemma_count if window.positional else 0
-    parts = _count(stream, places, starts, stops, terms, bounds, window.width, step, window.columns)
+    totals = np.bincount(terms, minlength=rows.size)
+    bounds = offsets(np.minimum(totals, most))
+    around = np.empty((bounds[-1], 2 * window.width), np.int16)
+    _gather(stream, places, starts, stops, terms, totals, bounds, around)
+
+    counts, columns = np.empty(around.size + 1, np.float32), np.empty(around.size + 1, np.int32)
+    row_starts = _count(around, bounds, blank, window.positional, counts, columns)
+    parts = counts[: row_starts[-1]], columns[: row_starts[-1]], row_starts
     return sparse.csr_array(parts, shape=(rows.size, window.columns))
 
 
 @compiled
-def _close_up(features: Ints, sentence_starts: Ints) -> tuple[Ints, Ints]:
-    """The tokens that fill a place, with a mark around sentences; and by token, the next place from it."""
-    stream = np.empty(len(features) + len(sentence_starts) + 1, np.int32)
-    places = np.empty((len(features), 2), np.int32)
-    stream[0], size = _SENTENCE_END, 1
+def _close_up(features: Ints, sentence_starts: Ints, width: int, stream: Ints, places: Ints) -> None:
+    """Streams the tokens that fill a place, with blanks between sentences, and notes each token's span there."""
+    size, blank = width, stream[0]
     for sentence in range(len(sentence_starts) - 1):
         for token in range(sentence_starts[sentence], sentence_starts[sentence + 1]):
-            places[token, 0] = size - 1
+            places[token, 0] = size
             stream[size] = features[token]
-            size += features[token] != _PASSED_OVER
+            size += features[token] >= 0
             places[token, 1] = size
-        stream[size] = _SENTENCE_END
-        size += 1
-    return stream, places
+        stream[size] = blank
+        size += width
 
 
 @compiled
-def _count(
-    stream: Ints, places: Ints, starts: Ints, stops: Ints, terms: Ints, bounds: Ints,
-    width: int, step: int, columns: int,
-) -> tuple[Floats, Ints, Ints]:  # fmt: skip
-    # Grouped by term, one row is counted at a time, in an array that stays in the CPU's cache.
-    edges, slots = np.empty((len(terms), 2), np.int32), bounds.copy()
+def _gather(
+    stream: Ints,
+    places: Ints,
+    starts: Ints,
+    stops: Ints,
+    terms: Ints,
+    totals: Ints,
+    bounds: Ints,
+    around: Ints,
+) -> None:
+    """Copies the windows, grouped by term. A term with more occurrences than room gives an even sample."""
+    width, slots, credit = around.shape[1] // 2, bounds.copy(), np.zeros(len(totals), np.int64)
     for found in range(len(terms)):
-        slot = slots[terms[found]]
-        edges[slot, 0], edges[slot, 1] = places[starts[found], 0], places[stops[found] - 1, 1]
-        slots[terms[found]] += 1
-    indices = np.empty(len(terms) * 2 * width + 1, np.int32)
-    counts = np.empty(len(indices), np.float32)
-    row_starts, row, size = np.zeros(len(bounds), np.int32), np.zeros(columns, np.int32), 0
+        term = terms[found]
+        credit[term] += bounds[term + 1] - bounds[term]
+        if credit[term] >= totals[term]:
+            credit[term] -= totals[term]
+            slot, before, after = slots[term], places[starts[found], 0] - width, places[stops[found] - 1, 1]
+            slots[term] += 1
+            for step in range(width):
+                around[slot, step], around[slot, width + step] = stream[before + step], stream[after + step]
+
+
+@compiled
+def _count(around: Ints, bounds: Ints, blank: int, positional: bool, counts: Floats, columns: Ints) -> Ints:
+    """One term's windows are counted at a time, in an array that stays in the CPU's cache."""
+    row_starts, row, size = np.zeros(len(bounds), np.int32), np.zeros(blank + 1, np.int32), 0
+    group = 1 if positional else around.shape[1]
+    row[blank] = 1
     for term in range(len(bounds) - 1):
-        for slot in range(bounds[term], bounds[term + 1]):
-            for side in range(2):
-                for distance in range(width):
-                    feature = stream[edges[slot, side] + (2 * side - 1) * distance]
-                    if feature == _SENTENCE_END:
-                        break
-                    if feature >= 0:
-                        column = feature + step * (side * width + distance)
-                        indices[size] = column
-                        size += row[column] == 0
-                        row[column] += 1
-        for cell in range(row_starts[term], size):
-            counts[cell], row[indices[cell]] = row[indices[cell]], 0
+        for first in range(0, around.shape[1], group):
+            start = size
+            for slot in range(bounds[term], bounds[term + 1]):
+                for place in range(first, first + group):
+                    feature = np.uint16(around[slot, place])
+                    columns[size] = feature
+                    size += row[feature] == 0
+                    row[feature] += 1
+            for cell in range(start, size):
+                counts[cell], row[columns[cell]] = row[columns[cell]], 0
+                columns[cell] += first * blank
         row_starts[term + 1] = size
-    return counts[:size].copy(), indices[:size].copy(), row_starts
+    return row_starts

@@ -55,11 +55,6 @@ class Corpus:
     def shard(self, number: int) -> Shard:
         return _load(self._addresses[number], self.cache, self.lexicon)
 
-    def sample(self, most: int) -> list[int]:
-        """The numbers of at most this many shards, evenly spread."""
-        count = len(self.shard_keys)
-        return np.linspace(0, count - 1, min(most, count)).round().astype(int).tolist()
-
     def map(
         self, function: Callable[..., Result], *shared: Any, label: str, shards: Iterable[int] | None = None
     ) -> Iterator[Result]:

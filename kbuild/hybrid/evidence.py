@@ -21,6 +21,8 @@ class Evidence:
     b: Ints
     scores: dict[str, Floats]
     clues: dict[str, Floats]
+    # Whether a measure put the pair forward, rather than the user.
+    proposed: Bools
 
     def __len__(self) -> int:
         return len(self.a)
@@ -28,7 +30,9 @@ class Evidence:
     def take(self, rows: Ints | Bools | slice) -> "Evidence":
         scores = {name: values[rows] for name, values in self.scores.items()}
         clues = {name: values[rows] for name, values in self.clues.items()}
-        return replace(self, a=self.a[rows], b=self.b[rows], scores=scores, clues=clues)
+        return replace(
+            self, a=self.a[rows], b=self.b[rows], scores=scores, clues=clues, proposed=self.proposed[rows]
+        )
 
     def features(self) -> dict[str, Floats]:
         """A network's inputs by name. A measure that does not know both terms says so, apart from scoring 0."""

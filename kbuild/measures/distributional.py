@@ -27,10 +27,12 @@ class WindowMeasure(Measure):
     needs = ("corpus",)
     width: int
     features: int
+    # More of a term's occurrences than this change its vector little, so an even sample is taken.
+    occurrences: int | None = None
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return {"width": self.width, "features": self.features}
+        return {"width": self.width, "features": self.features, "occurrences": self.occurrences}
 
     @abstractmethod
     def window(self, lexicon: Lexicon) -> Window: ...
@@ -38,7 +40,8 @@ class WindowMeasure(Measure):
     def counts(self, resources: Resources, terms: Sequence[str], window: Window) -> sparse.csr_array:
         def compute() -> Entry:
             label = f"Counting contexts for {self.name}"
-            return {"counts": count_contexts(resources.corpus, resources.matcher(terms), window, label)}
+            matcher = resources.matcher(terms)
+            return {"counts": count_contexts(resources.corpus, matcher, window, label, self.occurrences)}
 
         key = (self.name, self.parameters, resources.corpus.key, digest(terms))
         return resources.cache.get("contexts", key, compute)["counts"]
@@ -69,22 +72,20 @@ class Bda(WindowMeasure):
 
 
 class LatentWindowMeasure(WindowMeasure):
-    """Smoothed positive PMI, reduced by SVD (Levy, Goldberg & Dagan 2015).
+    """Positive PMI, reduced by SVD (Levy, Goldberg & Dagan 2015).
 
     The dimensions come from the corpus's most frequent lemmas, and terms are folded into them.
     """
 
     dimensions: int
     basis_lemmas: int
-    # More text than this changes the dimensions little, so a large corpus gives an even sample.
-    basis_shards: int
-    smoothing = 0.75
+    basis_occurrences: int
     # Vectors are U·Σ^power.
     power = 0.5
 
     @property
     def parameters(self) -> dict[str, Any]:
-        names = ("dimensions", "basis_lemmas", "basis_shards", "smoothing", "power")
+        names = ("dimensions", "basis_lemmas", "basis_occurrences", "power")
         return super().parameters | {name: getattr(self, name) for name in names}
 
     def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
@@ -95,14 +96,14 @@ class LatentWindowMeasure(WindowMeasure):
         def find_basis() -> Entry:
             rows = LemmaRows(corpus.lexicon.feature_ids(corpus.lexicon.is_content, self.basis_lemmas))
             label = f"Counting frequent words for {self.name}"
-            counts = count_contexts(corpus, rows, window, label, corpus.sample(self.basis_shards))
-            weights = unit_sparse_rows(positive_pmi(counts, background, self.smoothing))
+            counts = count_contexts(corpus, rows, window, label, self.basis_occurrences)
+            weights = unit_sparse_rows(positive_pmi(counts, background))
             basis, values = singular_basis(weights, self.dimensions, resources.workers)
             return {"basis": basis * values ** np.float32(self.power - 1)}
 
         basis = resources.cache.get("basis", (self.name, self.parameters, corpus.key), find_basis)["basis"]
         counts = self.counts(resources, terms, window)
-        weights = positive_pmi(counts, background, self.smoothing)
+        weights = positive_pmi(counts, background)
         return self.scorer(
             project_all(weights, basis, resources.workers), counts, weights, window, corpus.lexicon
         )
@@ -126,7 +127,8 @@ class PpmiSvd(LatentWindowMeasure):
     features = 20_000
     dimensions = 400
     basis_lemmas = 12_000
-    basis_shards = 32
+    basis_occurrences = 2_000
+    occurrences = 5_000
 
     def window(self, lexicon: Lexicon) -> Window:
         return Window(self.width, lexicon.feature_ids(lexicon.is_content, self.features), lexicon.is_content)
@@ -139,9 +141,7 @@ class PpmiSvd(LatentWindowMeasure):
         window: Window,
         lexicon: Lexicon,
     ) -> Scorer:
-        return _ShowsContexts(
-            vectors, weights.multiply(counts.log1p()), lexicon.lemmas.filter(window.features >= 0)
-        )
+        return _ShowsContexts(vectors, weights, lexicon.lemmas.filter(window.features >= 0))
 
 
 class Positional(LatentWindowMeasure):
@@ -153,10 +153,11 @@ class Positional(LatentWindowMeasure):
     name = "positional"
     summary = "PMI of the words at each of four places, reduced by SVD"
     width = 2
-    features = 5_000
-    dimensions = 250
-    basis_lemmas = 10_000
-    basis_shards = 16
+    features = 4_000
+    dimensions = 200
+    basis_lemmas = 8_000
+    basis_occurrences = 1_500
+    occurrences = 4_000
 
     def window(self, lexicon: Lexicon) -> Window:
         everything = np.ones(len(lexicon.counts), bool)

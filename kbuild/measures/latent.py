@@ -50,8 +50,15 @@ def _project(starts: Ints, columns: Ints, values: Floats, basis: Floats) -> Floa
     product = np.zeros((len(starts) - 1, basis.shape[1]), np.float32)
     for row in range(len(product)):
         total = product[row]
-        for cell in range(starts[row], starts[row + 1]):
-            value, vector = values[cell], basis[columns[cell]]
-            for dimension in range(len(total)):
-                total[dimension] += value * vector[dimension]
+        start, stop = starts[row], starts[row + 1]
+        # Four rows of the basis at a time keep four loads from memory under way.
+        for cell in range(start, stop - 3, 4):
+            p, q, r, s = values[cell], values[cell + 1], values[cell + 2], values[cell + 3]
+            w, x = basis[columns[cell]], basis[columns[cell + 1]]
+            y, z = basis[columns[cell + 2]], basis[columns[cell + 3]]
+            for at in range(len(total)):
+                total[at] += p * w[at] + q * x[at] + r * y[at] + s * z[at]
+        for cell in range(stop - (stop - start) % 4, stop):
+            for at in range(len(total)):
+                total[at] += values[cell] * basis[columns[cell], at]
     return product

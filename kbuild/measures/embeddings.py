@@ -1,0 +1,167 @@
+"""Measures from a sentence-embedding model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from kbuild.arrays import Floats, Ints, compiled_sums
+from kbuild.cache import digest
+from kbuild.corpus.descriptions import Source, describe
+from kbuild.corpus.phrases import Phrase, incidence
+from kbuild.measures.base import Measure, Scorer
+from kbuild.measures.kernels import DenseCosine, dense_products, unit_rows
+from kbuild.resources import Resources
+
+TERM_TOKENS = 32
+DESCRIPTION_TOKENS = 48
+
+
+def _embed(resources: Resources, texts: Sequence[str], limit: int, label: str) -> Floats:
+    encoder = resources.encoder
+    assert encoder is not None
+    return resources.shared(
+        ("embedded", digest(texts), limit),
+        lambda: unit_rows(encoder.embed(texts, limit, resources.cache, resources.workers, label)),
+    )
+
+
+def _embed_terms(resources: Resources, terms: Sequence[str]) -> Floats:
+    return _embed(resources, terms, TERM_TOKENS, "Embedding terms")
+
+
+class EmbeddingMeasure(Measure):
+    family = "embeddings"
+    scale = "max(cos, 0)"
+    needs = ("encoder",)
+
+
+class Embedding(EmbeddingMeasure):
+    """The cosine of the bare terms' embeddings."""
+
+    name = "embedding"
+    summary = "sentence embedding of the term"
+    proposes = 20
+
+    def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
+        return _TermScorer(_embed_terms(resources, terms))
+
+
+class _TermScorer(DenseCosine):
+    def traits(self) -> dict[str, Floats]:
+        return {"vector": self.vectors}
+
+
+class EmbeddingDefined(EmbeddingMeasure):
+    """The cosine of the embeddings of "term: description".
+
+    The description is the term's definition or, failing that, its most telling sentence in the corpus. A term
+    with neither stands alone.
+    """
+
+    name = "embedding_defined"
+    summary = "sentence embedding of the term with its definition or a sentence from the corpus"
+    proposes = 20
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {"tokens": DESCRIPTION_TOKENS}
+
+    def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
+        bare = _embed_terms(resources, terms)
+        descriptions, sources = describe(resources, terms)
+        described = np.flatnonzero(sources != Source.NONE)
+        texts = [f"{terms[term]}: {descriptions[term]}" for term in described]
+        vectors = bare.copy()
+        vectors[described] = _embed(resources, texts, DESCRIPTION_TOKENS, "Embedding definitions")
+        return _DefinedScorer(vectors, bare, sources)
+
+
+class _DefinedScorer(DenseCosine):
+    def __init__(self, vectors: Floats, bare: Floats, sources: Ints) -> None:
+        super().__init__(vectors)
+        self._bare, self._sources = bare, sources
+
+    def clues(self, a: Ints, b: Ints) -> dict[str, Floats]:
+        return {
+            "describes_ab": dense_products(self.vectors, self._bare, a, b),
+            "describes_ba": dense_products(self._bare, self.vectors, a, b),
+        }
+
+    def traits(self) -> dict[str, Floats]:
+        return {
+            "vector": self.vectors,
+            "has_definition": (self._sources == Source.DEFINITION).astype(np.float32),
+            "has_sentence": (self._sources == Source.SENTENCE).astype(np.float32),
+            "has_defining_sentence": (self._sources == Source.DEFINING_SENTENCE).astype(np.float32),
+            # A description that pulls the vector far away is often of another sense.
+            "drift": 1 - np.sum(self.vectors * self._bare, axis=1),
+        }
+
+
+class EmbeddingWords(EmbeddingMeasure):
+    """Each word's cosine with the closest word of the other term, averaged over each term and then both.
+
+    It sees that "stellar winds" and "star outflows" match word for word (as in Zhang et al. 2020, BERTScore).
+    """
+
+    name = "embedding_words"
+    summary = "how closely each word's embedding is matched in the other term"
+
+    def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
+        phrases = resources.phrases(terms)
+        words = list(dict.fromkeys(word for phrase in phrases for word in (*phrase.words, phrase.head)))
+        return _WordScorer(phrases, words, _embed_terms(resources, words), _embed_terms(resources, terms))
+
+
+class _WordScorer(Scorer):
+    def __init__(self, phrases: list[Phrase], words: list[str], vectors: Floats, whole: Floats) -> None:
+        _, members, heads = incidence([words], (p.words for p in phrases), ([p.head] for p in phrases))
+        self._aligned = (members.indptr, members.indices, vectors)
+        self._vectors, self._heads, self._whole = vectors, heads.indices, whole
+        self.known = np.diff(members.indptr) > 0
+
+    def pairs(self, a: Ints, b: Ints) -> Floats:
+        return np.clip(_align(*self._aligned, a, b)[:2].mean(axis=0), 0, 1)
+
+    def clues(self, a: Ints, b: Ints) -> dict[str, Floats]:
+        names = ("matched_ab", "matched_ba", "worst_ab", "worst_ba", "rest")
+        heads = self._heads
+        return dict(zip(names, _align(*self._aligned, a, b), strict=True)) | {
+            "heads": dense_products(self._vectors, self._vectors, heads[a], heads[b]),
+            "head_ab": dense_products(self._vectors, self._whole, heads[a], b),
+            "head_ba": dense_products(self._whole, self._vectors, a, heads[b]),
+        }
+
+
+@compiled_sums
+def _align(starts: Ints, words: Ints, vectors: Floats, a: Ints, b: Ints) -> Floats:
+    """By pair: the mean best match of each term's words, the worst, and the best among unshared words."""
+    found = np.zeros((5, len(a)), np.float32)
+    best = np.zeros((2, np.diff(starts).max()), np.float32)
+    shared = np.zeros(best.shape, np.bool_)
+    for pair in range(len(a)):
+        left, right = (
+            words[starts[a[pair]] : starts[a[pair] + 1]],
+            words[starts[b[pair]] : starts[b[pair] + 1]],
+        )
+        best[:], shared[:] = 0, False
+        for i in range(len(left)):
+            for j in range(len(right)):
+                if left[i] == right[j]:
+                    shared[0, i] = shared[1, j] = True
+        for i in range(len(left)):
+            for j in range(len(right)):
+                first, second, cosine = vectors[left[i]], vectors[right[j]], np.float32(0)
+                for column in range(len(first)):
+                    cosine += first[column] * second[column]
+                best[0, i], best[1, j] = max(best[0, i], cosine), max(best[1, j], cosine)
+                if not (shared[0, i] or shared[1, j]):
+                    found[4, pair] = max(found[4, pair], cosine)
+        for side, size in enumerate((len(left), len(right))):
+            if size:
+                found[side, pair], found[2 + side, pair] = best[side, :size].mean(), best[side, :size].min()
+    return found
+
+
+MEASURES: list[Measure] = [Embedding(), EmbeddingDefined(), EmbeddingWords()]
