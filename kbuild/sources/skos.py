@@ -1,14 +1,16 @@
 """An existing SKOS thesaurus: its English labels as terms, its links, and every statement as it stands."""
 
 import codecs
+import io
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
+from xml.etree.ElementTree import canonicalize
 
 import pyarrow as pa
-from pyoxigraph import BlankNode, Literal, NamedNode, parse
+from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, parse
 
 from kbuild.errors import KbuildError
 from kbuild.sources.rdf import DEFAULT_BASE, OWL, SKOS, SKOSXL, SYNTAXES, TYPE, Statement
@@ -92,6 +94,9 @@ def _read_statements(path: Path) -> list[Statement]:
 
     statements = {}
     try:
+        if syntax == RdfFormat.RDF_XML:
+            # The RDF parser knows no encoding but UTF-8, and would expand nested entities without limit.
+            content = canonicalize(from_file=io.BytesIO(content)).encode()
         for subject, predicate, value, _ in parse(content, syntax, base_iri=DEFAULT_BASE):
             if isinstance(value, Literal):
                 found = Statement(
@@ -100,11 +105,10 @@ def _read_statements(path: Path) -> list[Statement]:
             else:
                 found = Statement(name(subject), predicate.value, name(value))
             statements[found] = True
-    except SyntaxError as error:
-        where = f"{path}, line {error.lineno}" if error.lineno else path
-        cause = " ".join(error.msg.split())[:300].rstrip(".")
+    except (SyntaxError, ValueError, LookupError) as error:
+        cause = " ".join(str(getattr(error, "msg", error)).split())[:300].rstrip(".")
         raise KbuildError(
-            f"{where}: not readable as {syntax.name} ({cause}). "
+            f"{path} is not readable as {syntax.name} ({cause}). "
             "Save it again in UTF-8, in the syntax that its name says."
         ) from error
     return list(statements)

@@ -197,16 +197,31 @@ def test_a_thesaurus_gives_its_english_labels_definitions_and_links(tmp_path):
     assert read_skos(path).tables == thesaurus.tables
 
 
+XML = f"""<rdf:RDF xmlns:rdf="{RDF}" xmlns:skos="{SKOS}">
+<skos:Concept rdf:about="{K}1"><skos:prefLabel>café</skos:prefLabel></skos:Concept>
+</rdf:RDF>"""
+ENTITIES = '<!ENTITY e0 "text">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+
+
+@pytest.mark.parametrize("encoding", ["ISO-8859-1", "UTF-16"])
+def test_rdf_xml_may_declare_its_encoding_and_entities(tmp_path, encoding):
+    header = f'<?xml version="1.0" encoding="{encoding}"?><!DOCTYPE rdf:RDF [{ENTITIES}]>'
+    (tmp_path / "old.rdf").write_text(header + XML.replace("é", "é &e0;"), encoding)
+    assert read_skos(tmp_path / "old.rdf").terms == ["café text"]
+
+
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
         (
             "cut.ttl",
             PREFIXES + ':1 skos:prefLabel "a" .\n:2 skos:prefLabel',
-            "cut.ttl, line 3: not readable as Turtle",
+            "cut.ttl is not readable as Turtle .*line 3",
         ),
         ("french.ttl", PREFIXES + ':1 skos:prefLabel "chat"@fr .', "no concept with an English"),
         ("list.rdf", "<terms><term>cat</term></terms>", "not readable as RDF/XML"),
+        ("cut.rdf", XML[:-10], "line 3"),
+        ("nested.rdf", f"<!DOCTYPE rdf:RDF [{ENTITIES}]>{XML.replace('é', '&e9;')}", "amplification"),
         ("empty.jsonld", "", "not readable as JSON-LD"),
     ],
 )
