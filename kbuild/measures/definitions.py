@@ -12,14 +12,14 @@ from kbuild.arrays import Bools, Floats, Ints
 from kbuild.corpus.contexts import positive_pmi
 from kbuild.corpus.definition_words import count_words, word_frequencies
 from kbuild.corpus.dictionary import ABSTRACTS, OWN, SOURCES, WIKTIONARY, definitions_of
-from kbuild.corpus.lemmas import positions
 from kbuild.corpus.shard import analyse
+from kbuild.corpus.term_parts import known_parts
 from kbuild.measures.base import Measure, Scorer
 from kbuild.measures.definition_clues import SYNONYM_GLOSS, StatedLinks, definition_clues
 from kbuild.measures.kernels import SparseCosine, cells, unit_sparse_rows
 from kbuild.measures.pruned_cosine import PrunedCosine
 from kbuild.sources import dictionary_rows as row
-from kbuild.sources.ragged import members, scaled
+from kbuild.sources.ragged import is_empty, members, scaled
 
 if TYPE_CHECKING:
     from kbuild.resources import Resources
@@ -36,7 +36,7 @@ class DefinitionTfidf(Measure):
     """The cosine of TF-IDF vectors of the words of a term and of all its definitions.
 
     Each source weighs the same, and within it the commoner senses weigh more. A term that no source defines
-    takes the definitions of its words, and is unknown if they have none.
+    takes the definitions of its words and phrases, and is unknown if they have none.
     """
 
     name = "definition_tfidf"
@@ -47,19 +47,19 @@ class DefinitionTfidf(Measure):
 
     def fit(self, resources: "Resources", terms: Sequence[str]) -> Scorer:
         glosses, names = _Glosses(resources, terms), analyse(terms, resources.lemmatizer)
-        undefined = np.flatnonzero(glosses.sources == 0)
-        spare_words = count_words(names, names.lexicon.lemmas)[undefined].indices
-        spare_lemmas = names.lexicon.lemmas.take(np.unique(spare_words))
-        spare = _Glosses(resources, spare_lemmas.to_pylist())
+        pieces, made_of = known_parts(
+            terms, glosses.sources == 0, lambda texts: _is_defined(resources, texts)
+        )
+        spare = _Glosses(resources, pieces)
 
         lemmas = pc.unique(pa.concat_arrays([s.lexicon.lemmas for s in (names, glosses.text, spare.text)]))
         idf = word_frequencies(resources).idf_of(lemmas)
         words = scaled(count_words(names, lemmas).sign(), idf)
-        borrowed = _only(glosses.sources == 0, words)[:, positions(spare_lemmas, lemmas)]
-        defined = unit_sparse_rows(glosses.vectors(lemmas, idf) + borrowed @ spare.vectors(lemmas, idf))
-        vectors = defined + OWN_WORDS_WEIGHT * unit_sparse_rows(_only(np.diff(defined.indptr) > 0, words))
+        defined = unit_sparse_rows(glosses.vectors(lemmas, idf) + made_of @ spare.vectors(lemmas, idf))
+        vectors = defined + OWN_WORDS_WEIGHT * unit_sparse_rows(_only(~is_empty(defined), words))
         clues = definition_clues(glosses.definitions, glosses.text, terms, resources.lemmatizer)
-        return _Defined(vectors, clues, glosses.sources)
+        traits = {"sources": glosses.sources.astype(np.float32), "by_parts": made_of.sum(axis=1)}
+        return _Defined(vectors, clues, traits)
 
 
 class _Glosses:
@@ -79,15 +79,22 @@ class _Glosses:
         return unit_sparse_rows(self._term_entries @ unit_sparse_rows(entries))
 
 
+def _is_defined(resources: "Resources", texts: Sequence[str]) -> Bools:
+    glosses = definitions_of(resources, texts).of(row.GLOSS)
+    return np.bincount(glosses["term"].to_numpy(), minlength=len(texts)) > 0
+
+
 def _only(rows: Bools, matrix: sparse.csr_array) -> sparse.csr_array:
     return members(np.arange(len(rows)), len(rows), rows) @ matrix
 
 
 class _Defined(PrunedCosine):
-    def __init__(self, vectors: sparse.csr_array, clues: dict[str, sparse.csr_array], sources: Ints) -> None:
+    def __init__(
+        self, vectors: sparse.csr_array, clues: dict[str, sparse.csr_array], traits: dict[str, Floats]
+    ) -> None:
         stated = clues["genus"] + clues["dictionary_synonym"] + clues["dictionary_antonym"]
         super().__init__(vectors, stated * (stated >= STATED))
-        self._clues, self._sources = clues, sources
+        self._clues, self._traits = clues, traits
 
     def clues(self, a: Ints, b: Ints) -> dict[str, Floats]:
         found = {
@@ -101,7 +108,7 @@ class _Defined(PrunedCosine):
         return found
 
     def traits(self) -> dict[str, Floats]:
-        return {"sources": self._sources.astype(np.float32)}
+        return self._traits
 
 
 class WktWiki(Measure):
@@ -139,7 +146,7 @@ class WktWiki(Measure):
 class _Corrected(Scorer):
     def __init__(self, vectors: sparse.csr_array, related: sparse.csr_array) -> None:
         self.cosine, self.related = SparseCosine(vectors), related
-        self.known: Bools = self.cosine.known | (np.diff(related.indptr) > 0)
+        self.known: Bools = self.cosine.known | ~is_empty(related)
 
     def pairs(self, a: Ints, b: Ints) -> Floats:
         scores = np.maximum(self.cosine.pairs(a, b), cells(self.related, a, b))

@@ -9,12 +9,13 @@ from scipy import sparse
 
 from kbuild.arrays import Floats, Ints, compiled, offsets
 from kbuild.corpus.glosses import GLOSS, column_idf, gloss_index
+from kbuild.corpus.term_parts import known_parts
 from kbuild.measures.base import Measure, Scorer
 from kbuild.measures.hierarchy import hierarchy_of
 from kbuild.measures.kernels import parts, strongest_cells
 from kbuild.measures.pruned_cosine import PrunedCosine
 from kbuild.measures.wordnet_clues import WordNetClues, taxonomy_tables
-from kbuild.sources.ragged import scaled, shares, tally
+from kbuild.sources.ragged import is_empty, scaled, shares, tally
 from kbuild.sources.wordnet import HYPERNYMS, MERONYMS
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class WordNetWalk(Measure):
 
     Walkers start on a term's senses, in proportion to how common each is, and follow WordNet's links, and
     links from a gloss's words to their commonest senses (after Hughes & Ramage 2007, Agirre et al. 2009).
-    It crosses parts of speech.
+    It crosses parts of speech. A term that WordNet lacks starts from its known words and phrases.
     """
 
     name = "wordnet_walk"
@@ -60,23 +61,27 @@ class WordNetWalk(Measure):
         key = (wordnet.key, UPWARD_WEIGHT, GLOSS_IDF, BACK_TO_GLOSS, WAYS_OUT)
         moves = resources.cache.get("wordnet_walk", key, lambda: {"moves": _moves(resources)})["moves"]
         senses = shares(wordnet.senses(terms))
-        blocks = [senses[row : row + _TERMS_AT_ONCE] for row in range(0, len(terms) or 1, _TERMS_AT_ONCE)]
+        pieces, made_of = known_parts(terms, is_empty(senses), lambda texts: ~is_empty(wordnet.senses(texts)))
+        starts = shares(senses + made_of @ shares(wordnet.senses(pieces)))
+        blocks = [starts[row : row + _TERMS_AT_ONCE] for row in range(0, len(terms) or 1, _TERMS_AT_ONCE)]
         visits = resources.workers.map(_visit, blocks, moves, label="Walking WordNet")
         vectors = sparse.vstack(list(visits), format="csr")
         tables = taxonomy_tables(wordnet, hierarchy, senses)
-        return _Walks(vectors, WordNetClues(wordnet, hierarchy, terms), tables)
+        return _Walks(vectors, WordNetClues(wordnet, hierarchy, terms), tables, made_of.sum(axis=1))
 
 
 class _Walks(PrunedCosine):
-    def __init__(self, vectors: sparse.csr_array, clues: WordNetClues, tables: dict[str, pa.Table]) -> None:
+    def __init__(
+        self, vectors: sparse.csr_array, clues: WordNetClues, tables: dict[str, pa.Table], by_parts: Floats
+    ) -> None:
         super().__init__(vectors, clues.stated())
-        self._clues, self._tables = clues, tables
+        self._clues, self._tables, self._by_parts = clues, tables, by_parts
 
     def clues(self, a: Ints, b: Ints) -> dict[str, Floats]:
         return self._clues.of_pairs(a, b)
 
     def traits(self) -> dict[str, Floats]:
-        return self._clues.of_terms()
+        return self._clues.of_terms() | {"by_parts": self._by_parts}
 
     def evidence(self, terms: pa.Array) -> dict[str, pa.Table]:
         senses = self._tables["term_sense"]

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from kbuild.arrays import Floats, Ints, offsets
+from kbuild.arrays import Bools, Floats, Ints, offsets
 
 
 def runs(lengths: Ints) -> tuple[Ints, Ints]:
@@ -47,6 +47,11 @@ def members(groups: Ints, count: int, weights: np.ndarray | None = None) -> spar
     """[group, item], given each item's group. Multiplying by it adds up the rows of each group's items."""
     weights = np.ones(len(groups)) if weights is None else weights
     return tally(groups, np.arange(len(groups)), weights, (count, len(groups)))
+
+
+def is_empty(matrix: sparse.csr_array) -> Bools:
+    """By row: whether it has no cell."""
+    return np.diff(matrix.indptr) == 0
 
 
 def scaled(matrix: sparse.csr_array, by_column: Floats) -> sparse.csr_array:
