@@ -78,18 +78,17 @@ class Chunker:
         self._symbols = np.where((classes & ACRONYM > 0) & (classes & WORD > 0), 0, symbols).astype(np.int16)
         self._classes, self._compounds = classes, compounds
 
-    def classes_of(self, shard: Shard) -> Ints:
-        return shard.by_token(self._classes[shard.word_ids])
-
-    def chunks(self, shard: Shard) -> Chunks:
+    def chunks(self, shard: Shard) -> tuple[Chunks, Ints]:
+        """The shard's phrases, and each token's classes."""
+        classes = shard.by_token(self._classes[shard.word_ids])
         compounds = np.zeros(len(shard) + 1, np.uint8)
         if self._compounds is not None:
             _mark(compounds, *self._compounds.find(shard)[:2])
         units = _units(
-            self.classes_of(shard), shard.by_token(self._symbols[shard.word_ids]),
+            classes, shard.by_token(self._symbols[shard.word_ids]),
             shard.gaps, compounds, shard.starts("sentences"), self._moves, self._accepts,
         )  # fmt: skip
-        return Chunks(*_phrases(*units))
+        return Chunks(*_phrases(*units)), classes
 
 
 def _automaton(cues: Mapping[int, Sequence[str]]) -> tuple[list[str], Ints, Ints]:

@@ -63,7 +63,7 @@ class _Members:
 
 
 def find_pairs(shard: Shard, chunker: Chunker, matcher: Matcher) -> Findings:
-    chunks, found = chunker.chunks(shard), matcher.find(shard)
+    (chunks, classes), found = chunker.chunks(shard), matcher.find(shard)
     members = _Members(chunks, found, len(shard))
     patterns, subjects, lists, items = hearst.find_concordances(chunks)
 
@@ -84,7 +84,6 @@ def find_pairs(shard: Shard, chunker: Chunker, matcher: Matcher) -> Findings:
     labels = patterns[rows] * len(DIRECTIONS) + directions
     matches = quote(shard, found.terms[a], found.terms[b], labels, found.starts[a], found.starts[b])
 
-    classes = chunker.classes_of(shard)
     cues = {name: (a[directions == place], b[directions == place]) for place, name in enumerate(DIRECTIONS)}
     rows, heads = members.of(subjects[~is_synonym], _HEAD)
     cues |= {"hypernym_head": (listed[~is_synonym][rows], heads), **_weak_cues(chunks, members, classes)}

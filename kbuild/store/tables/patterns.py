@@ -22,7 +22,7 @@ pattern_example = Table(
     metadata,
     Column("example", Integer, nullable=False),
     Column("sentence", Text, info={"corpus_text": True}),
-    Column("document", Text),
+    Column("document", Text, info={"corpus_text": True}),
     comment="The shortest sentence for each row of pattern_match.",
 )
 
@@ -34,6 +34,6 @@ alias = Table(
     text("kind"),
     Column("count", Integer, nullable=False),
     Column("sentence", Text, info={"corpus_text": True}),
-    Column("document", Text),
+    Column("document", Text, info={"corpus_text": True}),
     comment="Terms that the text gives as names of one thing, with the shortest sentence that does.",
 )
