@@ -16,11 +16,14 @@ if TYPE_CHECKING:
 
 
 class Reviewing(Database):
-    def explain(self, term_a: str, term_b: str) -> "Explanation":
-        """Why the pair scores as it does: each measure's score and share, and the evidence."""
+    def explain(self, term_a: str, term_b: str, *, sentences: int = 0) -> "Explanation":
+        """Why the pair scores as it does: each measure's score and share, and the evidence.
+
+        With `sentences`, it also searches the corpus for so many that hold both terms.
+        """
         from kbuild.store.explanation import explain
 
-        return explain(self._plain, term_a, term_b)
+        return explain(self._plain, term_a, term_b, sentences)
 
     def accept(self, term_a: str, term_b: str, type: str | None = None) -> "Decision":
         """Put the pair in the thesaurus. `type` is what term_b is to term_a; by default it stays as it is."""

@@ -29,13 +29,22 @@ TermOption = Annotated[str | None, typer.Option(help="Only this term's relations
 
 
 @app.command()
-def explain(kb: KbArgument, term_a: TermA, term_b: TermB, format: FormatOption = Format.table) -> None:
+def explain(
+    kb: KbArgument,
+    term_a: TermA,
+    term_b: TermB,
+    sentences: Annotated[
+        int,
+        typer.Option(min=0, max=1000, help="Also search the corpus for so many sentences with both terms."),
+    ] = 0,
+    format: FormatOption = Format.table,
+) -> None:
     """Show why two terms score as they do: each measure's share, and the evidence.
 
     Example: kbuild explain my.duckdb salmon trout
     """
     with kbuild.open(kb) as base:
-        explanation = base.explain(term_a, term_b)
+        explanation = base.explain(term_a, term_b, sentences=sentences)
     if format is Format.table:
         from kbuild.cli.explanation_view import print_explanation
 

@@ -10,7 +10,7 @@ const TYPE_LABELS = {
   related: "Related", untyped: "Neighbours", meronym: "Parts", hyponym: "Narrower",
 };
 const TYPE_ORDER = Object.keys(TYPE_LABELS);
-const SVG_TAGS = new Set(["svg", "g", "line", "path", "circle", "text", "title", "svg:a"]);
+const SVG_TAGS = new Set(["svg", "g", "line", "path", "circle", "text", "tspan", "title", "svg:a"]);
 const MATCHES_A_PAGE = 100;
 const GRAPH_NODES = 20;
 const COLOURS = 8;
@@ -86,7 +86,8 @@ function listMore() {
 function listMatches() {
   matches = find(search.value);
   const found = matches.length ? counted(matches.length, "term") : "No term matches";
-  document.getElementById("match-count").textContent = found;
+  const order = !search.value.trim() && data.frequencies[0] ? ", commonest first" : "";
+  document.getElementById("match-count").textContent = found + order;
   matchList.replaceChildren();
   listMore();
 }
@@ -113,18 +114,26 @@ function neighbourTable(rows) {
       !["synonym", "related", "untyped"].includes(type) && make("small", {}, type));
     return members.length && make(`tbody.${type}`, {}, make("tr", {}, title), members.map(line));
   });
-  return make("table.neighbours", {}, head("Term", ...(typed ? ["Sure of type"] : []), "Score"), groups);
+  return make("table.neighbours", {}, head("Term", ...(typed ? ["Confidence"] : []), "Score"), groups);
+}
+
+// A label on one line or two, of at most `width` characters each.
+function wrapped(text, width, x, y) {
+  const most = Math.floor(width);
+  const space = text.length > most ? text.lastIndexOf(" ", most) : -1;
+  const lines = space > 0 ? [text.slice(0, space), text.slice(space + 1)] : [text];
+  return lines.map((line, at) => make("tspan", { x, y: y + 17 * at - 8.5 * (lines.length - 1) }, shorten(line, most)));
 }
 
 // Nodes sit on an ellipse with one on each side of a text line, so that labels never overlap.
 function graph(term, rows) {
   const nodes = rows.slice(0, GRAPH_NODES).sort((a, b) => TYPE_ORDER.indexOf(a.type) - TYPE_ORDER.indexOf(b.type));
   const lines = Math.ceil(nodes.length / 2);
-  const half = Math.max(lines * 19 + 20, 130);
+  const half = Math.max(lines * (lines > 6 ? 20 : 30) + 20, 110);
   nodes.forEach((node, position) => {
     const height = lines === 1 ? -0.6 : (2 * (position >> 1)) / (lines - 1) - 1;
     node.side = position % 2 ? 1 : -1;
-    node.x = node.side * (50 + 65 * Math.sqrt(1 - height ** 2));
+    node.x = node.side * (44 + 66 * Math.sqrt(1 - height ** 2));
     node.y = height * (half - 20);
   });
   const byTerm = new Map(nodes.map((node) => [node.target, node]));
@@ -137,17 +146,17 @@ function graph(term, rows) {
   const labels = nodes.map((node) => make(`svg:a.${node.type}`, { href: link(node.target) },
     make("title", {}, terms[node.target]),
     make("circle", { cx: node.x, cy: node.y, r: 7 }),
-    make("text", { x: node.x + 12 * node.side, y: node.y, "text-anchor": node.side > 0 ? "start" : "end" },
-      shorten(terms[node.target], Math.floor((262 - Math.abs(node.x)) / 7.8)))));
-  const centre = make("text.centre", { "text-anchor": "middle" }, shorten(terms[term], 20));
+    make("text", { "text-anchor": node.side > 0 ? "start" : "end" },
+      wrapped(terms[node.target], (238 - Math.abs(node.x)) / 7.6, node.x + 12 * node.side, node.y))));
+  const centre = make("text.centre", { "text-anchor": "middle" }, wrapped(terms[term], 17, 0, 0));
   const legend = [...new Set(nodes.map((node) => node.type))].map((type) => make(`span.${type}`, {}, `● ${TYPE_LABELS[type]}`));
   return [
-    make("svg.graph", { viewBox: `-275 ${-half} 550 ${2 * half}`, "aria-label": "Graph of the neighbours" }, chords, edges, centre, labels),
+    make("svg.graph", { viewBox: `-250 ${-half} 500 ${2 * half}`, "aria-label": "Graph of the neighbours" }, chords, edges, centre, labels),
     make("div.legend", {}, legend),
     note([
       rows.length > nodes.length && `The ${GRAPH_NODES} nearest are drawn.`,
-      nodes.some((node) => node.doubtful) && `Dashed: under ${percent(data.confident)} sure of the type.`,
-      chords.some(Boolean) && "Faint lines join neighbours of each other.",
+      nodes.some((node) => node.doubtful) && `Dashed: confidence in the type is under ${percent(data.confident)}.`,
+      chords.some(Boolean) && "Faint: links among the neighbours.",
     ].filter(Boolean).join(" ")),
   ];
 }

@@ -14,7 +14,9 @@ from kbuild.relation_types import CONFIDENT, TYPES
 from kbuild.store.connections import Connection
 
 NUMBERED = """
-WITH numbered AS (SELECT *, row_number() OVER (ORDER BY lower(term), term) - 1 AS position FROM term)
+WITH numbered AS (
+    SELECT *, row_number() OVER (ORDER BY frequency DESC, lower(term), term) - 1 AS position FROM term
+)
 """
 
 TERMS = """
@@ -40,8 +42,8 @@ ORDER BY a.position, rank
 # The page opens on a common term with a varied entry.
 FIRST_TERM = """
 SELECT position FROM numbered LEFT JOIN relation ON term = term_a
-GROUP BY position, frequency
-ORDER BY least(count(DISTINCT type), 4) DESC, least(count(term_b), 10) DESC, frequency DESC, position
+GROUP BY position
+ORDER BY least(count(DISTINCT type), 4) DESC, least(count(term_b), 10) DESC, position
 LIMIT 1
 """
 

@@ -58,8 +58,9 @@ ORDER BY contains(lower(sentence), lower($2)) DESC, rowid LIMIT {EXAMPLES_A_TERM
 """
 
 
-def evidence(con: Connection, a: str, b: str) -> pa.Table:
+def evidence(con: Connection, a: str, b: str, sentences: int) -> pa.Table:
     lines = [*notes(con, a, b), *meanings(con, a, b), *statements(con, a, b), *contexts(con, a, b)]
+    lines += together(con, a, b, sentences) if sentences else []
     shown = {text for _, text, _ in lines}
     lines += [line for line in dict.fromkeys(examples(con, a, b)) if line[1] not in shown]
     return pa.Table.from_pylist([dict(zip(COLUMNS.names, line, strict=True)) for line in lines], COLUMNS)
@@ -109,6 +110,19 @@ def statements(con: Connection, a: str, b: str) -> Iterator[Line]:
 def contexts(con: Connection, a: str, b: str) -> Iterator[Line]:
     if shared := con.execute(SHARED_CONTEXTS, [a, b]).fetchall():
         yield "contexts", ", ".join(context for (context,) in shared), None
+
+
+def together(con: Connection, a: str, b: str, count: int) -> list[Line]:
+    """The one kind of evidence that is not in the file: it takes a pass over the corpus's index."""
+    from kbuild.corpus.together import sentences_with_both
+    from kbuild.on_demand import stored_resources
+
+    resources = stored_resources(con)
+    if not resources.has("corpus"):
+        raise KbuildError("this knowledge base was built with no --corpus; leave out --sentences")
+    rows = sentences_with_both(resources.corpus, resources.matcher([a, b]), count).to_pylist()
+    found: list[Line] = [("together", row["sentence"], row["document"]) for row in rows]
+    return found or [("note", "no sentence of the corpus holds both terms", None)]
 
 
 def examples(con: Connection, a: str, b: str) -> Iterator[Line]:

@@ -56,7 +56,7 @@ class Explanation:
     evidence: pa.Table
 
 
-def explain(con: Connection, term_a: str, term_b: str) -> Explanation:
+def explain(con: Connection, term_a: str, term_b: str, sentences: int) -> Explanation:
     a, b = respell(con, [term_a, term_b])
     recipe = read_recipe(con)
     scope = con.execute("SELECT imported FROM pair WHERE term_a = ? AND term_b = ?", [a, b]).fetchall()
@@ -87,7 +87,7 @@ def explain(con: Connection, term_a: str, term_b: str) -> Explanation:
         None if isnan(confidence) else confidence,
         decision.verdict,
         measure_rows(con, a, b, scores, parts),
-        evidence(con, a, b),
+        evidence(con, a, b, sentences),
     )
 
 

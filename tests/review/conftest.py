@@ -45,7 +45,7 @@ EVIDENCE = {
         (4, "noun", "vehicle", "it moves things"),
         (5, "noun", "car, railcar", "it runs on rails"),
     ],
-    "synset_link": [(1, 3), (2, 3), (3, 4), (4, 3)],
+    "synset_link": [(1, 3), (2, 3), (3, 4), (4, 6), (6, 4)],
     "term_context": [
         ("car", "drive", 3),
         ("car", "road", 2),

@@ -123,3 +123,13 @@ def test_a_term_outside_the_vocabulary_is_scored_on_demand(tmp_path):
         assert explanation.score == kb.score("colour", "color") > 0
     assert shares(explanation) == {"spelling": 1}
     assert "'color' is not in the vocabulary" in lines(explanation, "note")[0][0]
+
+
+def test_on_request_it_finds_the_sentences_that_hold_both_terms(tmp_path):
+    (tmp_path / "terms.txt").write_text("hole\nblack hole\nstar\n")
+    (tmp_path / "notes.txt").write_text("A black hole is dark. Black holes are not holes. A star shines.\n")
+    inputs = {"terms": tmp_path / "terms.txt", "corpus": tmp_path / "notes.txt"}
+    with kbuild.build(tmp_path / "kb.duckdb", **inputs, measures="spelling", method="mean") as kb:
+        [(sentence, document)] = lines(kb.explain("hole", "black hole", sentences=5), "together")
+        assert (sentence, document[:5]) == ("Black holes are not holes.", "notes")
+        assert "no sentence" in lines(kb.explain("hole", "star", sentences=5), "note")[0][0]

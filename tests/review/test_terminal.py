@@ -88,7 +88,7 @@ def test_others_can_write_while_it_waits_and_it_outlasts_their_lock(review, path
     terminal = review("--type", "hypernym", KBUILD_LOCK_WAIT="0")
     with kbuild.open(path) as other, other.transaction():
         other.reject("truck", "vehicle")
-        terminal.press("a", "is in use")
+        terminal.press("a", "Not saved:")
     terminal.press("a", "That was the last one.")
     assert decided() == {
         ("truck", "vehicle"): ("rejected", None),
