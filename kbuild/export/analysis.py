@@ -35,6 +35,11 @@ def check_analyzer(analyzer: str, choices: tuple[str, ...]) -> None:
         raise KbuildError(f"this format has no --analyzer {analyzer!r}; choose from {', '.join(choices)}")
 
 
+def lowered(term: str) -> str:
+    """The engines lower each letter by itself, where Python has special cases."""
+    return term.replace("İ", "i").replace("Σ", "σ").lower()
+
+
 def control_fault(term: str) -> str | None:
     if any(unicodedata.category(character) in ("Cc", "Zl", "Zp") for character in term):
         return "the file can't hold a line break or a control character"
@@ -48,7 +53,7 @@ def word_fault(term: str) -> str | None:
         return "the analyzer removes a term that has no letter or digit"
     if LOST_SIGN.search(shape):
         return "the analyzer drops its signs, so it would match other words"
-    if term.lower().strip(PUNCTUATION + ".") in POSTGRES_STOP_WORDS:
+    if lowered(term).strip(PUNCTUATION + ".") in POSTGRES_STOP_WORDS:
         return "in lower case it is a stop word, so it would match everywhere or nowhere"
     return None
 

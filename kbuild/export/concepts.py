@@ -71,9 +71,9 @@ def _add_concepts(export: Export, scheme: Scheme, terms: set[str], synonyms: lis
     best_first = preference(export.con)
     distinct = {grouped.get(term) or frozenset([term]) for term in terms - home.keys()}
     groups = sorted(sorted(group, key=best_first) for group in distinct)
-    # An imported thesaurus may be an earlier export, whose URIs end in our identifiers.
-    taken = [concept[-13:] for concept in labels]
-    for identifier, group in zip(scheme.identifiers.assign(groups, taken), groups, strict=True):
+    for identifier, group in zip(
+        scheme.identifiers.assign(groups, scheme.imported.labels), groups, strict=True
+    ):
         labels[identifier] = group
         home.update(dict.fromkeys(group, identifier))
 

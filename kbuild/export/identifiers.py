@@ -11,9 +11,11 @@ from itertools import count
 
 import duckdb
 
+LENGTH = 13
+
 
 def digest(text: str) -> str:
-    return "c" + hashlib.sha256(text.encode()).hexdigest()[:12]
+    return ("c" + hashlib.sha256(text.encode()).hexdigest())[:LENGTH]
 
 
 class Identifiers:
@@ -22,7 +24,7 @@ class Identifiers:
         self.base: str | None = min((base for _, base, _, _ in self._recorded), default=None)
         self._latest: dict[str, str] = {}
 
-    def assign(self, groups: list[list[str]], taken: Iterable[str]) -> list[str]:
+    def assign(self, groups: list[list[str]], imported_uris: Iterable[str]) -> list[str]:
         """An identifier for each group of terms, whose first is the preferred one."""
         place = {term: number for number, group in enumerate(groups) for term in group}
         known = [
@@ -34,7 +36,8 @@ class Identifiers:
         def strength(claim: tuple[int, str]) -> tuple[int, bool, bool, tuple[int, str]]:
             return -holders[claim], namesakes.get(claim) != groups[claim[0]][0], claim not in namesakes, claim
 
-        used = set(taken)
+        # An imported thesaurus may be an earlier export, whose URIs end in our identifiers.
+        used = {uri[-LENGTH:] for uri in imported_uris}
         names: dict[int, str] = {}
         # Besides its latest holders, only the term that an identifier was made from can take it back.
         for number, name in sorted(holders.keys() | namesakes.keys(), key=strength):

@@ -22,7 +22,7 @@ def held_pairs(export: Export, fault: Fault) -> list[Pair]:
 
 def synonym_graph(pairs: Iterable[Pair]) -> dict[str, set[str]]:
     """Each term with itself and its synonyms."""
-    graph = defaultdict(set)
+    graph: dict[str, set[str]] = defaultdict(set)
     for a, b, *_ in pairs:
         graph[a].update((a, b))
         graph[b].update((a, b))

@@ -2,9 +2,12 @@
 
 import re
 import textwrap
+from functools import cache
+
+import snowballstemmer
 
 from kbuild.errors import KbuildError
-from kbuild.export.analysis import POSTGRES_STOP_WORDS, check_analyzer, control_fault, word_fault
+from kbuild.export.analysis import POSTGRES_STOP_WORDS, check_analyzer, control_fault, lowered, word_fault
 from kbuild.export.base import Export, Format, counted
 from kbuild.export.synonyms import group_synonyms, held_pairs, preference
 from kbuild.relation_types import CONFIDENT
@@ -38,21 +41,23 @@ def write(export: Export, analyzer: str = "english") -> str:
             )
 
     best_first = preference(export.con)
+    stem = cache(snowballstemmer.stemmer("english").stemWord) if phrases else str
     rules: dict[str, str] = {}
+    claimed: set[tuple[str, ...]] = set()
     for group in sorted({group for group in groups.values() if len(group) > 1}, key=min):
         samples = {}
         for term in sorted(group, key=best_first):
-            sample = " ".join("?" if token in stop_words else token for token in parser_tokens(term))
-            if sample in rules:
+            sample = ["?" if token in stop_words else token for token in parser_tokens(term)]
+            stems = tuple(map(stem, sample))
+            if stems in claimed:
                 export.leave_out(term, "PostgreSQL can't tell it from a term of another group")
             else:
-                samples[term] = sample
-        if len(set(samples.values())) > 1:
+                samples[term] = " ".join(sample), stems
+        if len({stems for _, stems in samples.values()}) > 1:
             # A star keeps the word from the stemmer, which would refuse a stop word.
-            name = " ".join(
-                "*" * (token in stop_words) + token for token in parser_tokens(next(iter(samples)))
-            )
-            rules.update(dict.fromkeys(samples.values(), name))
+            name = ["*" * (token in stop_words) + token for token in parser_tokens(next(iter(samples)))]
+            rules.update((sample, " ".join(name)) for sample, _ in samples.values())
+            claimed.update(stems for _, stems in samples.values())
 
     header = _setup(export.path.stem, stop_words) if phrases else []
     separator = " : " if phrases else " "
@@ -62,7 +67,7 @@ def write(export: Export, analyzer: str = "english") -> str:
 
 def parser_tokens(term: str) -> list[str]:
     tokens = []
-    for hyphenated, single in TOKEN.findall(term.lower()):
+    for hyphenated, single in TOKEN.findall(lowered(term)):
         tokens += [hyphenated, *hyphenated.split("-")] if hyphenated else [single]
     return tokens
 
@@ -74,7 +79,7 @@ def _fault(term: str, phrases: bool, stop_words: frozenset[str]) -> str | None:
         return "PostgreSQL's parser does not cut it into plain words"
     if not phrases and len(parser_tokens(term)) > 1:
         return "a .syn file holds single words (a .ths file holds phrases)"
-    words = [hyphenated or single for hyphenated, single in TOKEN.findall(term.lower())]
+    words = [hyphenated or single for hyphenated, single in TOKEN.findall(lowered(term))]
     if words[0] in stop_words or words[-1] in stop_words:
         return (
             "it starts or ends with a stop word, which any other would match (--analyzer standard keeps it)"

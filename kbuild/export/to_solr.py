@@ -2,13 +2,15 @@
 
 import re
 
-from kbuild.export.analysis import LUCENE_STOP_WORDS, check_analyzer, control_fault, word_fault
+from kbuild.export.analysis import LUCENE_STOP_WORDS, check_analyzer, control_fault, lowered, word_fault
 from kbuild.export.base import Export, Format, counted
 from kbuild.export.synonyms import held_pairs, synonym_graph
 from kbuild.relation_types import CONFIDENT
 
 # The standard tokenizer does not split at an apostrophe or a full stop between two letters.
 TOKEN = re.compile(r"[^\W\d]+(?:['’.][^\W\d]+)+|\w+")
+# A possessive comes off before the stop filter, and a word ends at a superscript or an Asian script.
+WORD_END = re.compile(r"['’]s\b|[¹²³¼½¾]|[^\x00-\u0dff\u1e00-\u1fff’]")
 
 
 def write(export: Export, analyzer: str = "english") -> str:
@@ -32,8 +34,7 @@ def _fault(term: str, analyzer: str) -> str | None:
     fault = control_fault(term) or word_fault(term)
     if fault or analyzer == "standard":
         return fault
-    # An English analyzer takes the possessive off before it looks for stop words.
-    if LUCENE_STOP_WORDS.intersection(TOKEN.findall(re.sub(r"['’]s\b", "", term.lower()))):
+    if LUCENE_STOP_WORDS.intersection(TOKEN.findall(WORD_END.sub(" ", lowered(term)))):
         return "it holds a stop word (if no stop filter comes before the synonyms, add --analyzer standard)"
     return None
 

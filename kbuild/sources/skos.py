@@ -59,7 +59,7 @@ def read_skos(path: Path) -> Thesaurus:
             f"{path} has no concept with an English or untagged skos:prefLabel. kbuild reads English only."
         )
     names = {concept: list(dict.fromkeys(term for term, _ in found)) for concept, found in labels.items()}
-    rows = {
+    rows: dict[str, list] = {
         "thesaurus_statement": [(number, *statement) for number, statement in enumerate(statements)],
         "thesaurus_label": [
             (concept, term, term == names[concept][0], number)

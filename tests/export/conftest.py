@@ -44,6 +44,8 @@ AWKWARD = [
     "?",
     "café crème",
     "日本酒",
+    "维生素A",
+    "İzmir ΟΔΟΣ",
     "<script>alert(1)</script>",
     "=SUM(A1)",
     "ratio 1:2",

@@ -80,7 +80,10 @@ def test_a_surer_type_in_the_other_direction_keeps_a_synonym_out(make_kb, lucene
     [
         ("whitespace", CONTROLS),
         ("standard", CONTROLS | SIGNS | {"the", "IT"}),
-        ("english", CONTROLS | SIGNS | {"the", "IT", "cancer of the lung", "vitamin A", "either|or"}),
+        (
+            "english",
+            CONTROLS | SIGNS | {"the", "IT", "cancer of the lung", "vitamin A", "维生素A", "either|or"},
+        ),
     ],
 )
 def test_lucene_finds_each_awkward_term_that_is_not_reported(
@@ -143,8 +146,8 @@ def test_postgres_files_load_with_the_stock_dictionaries(awkward_kb, partners, p
 def test_terms_that_postgres_cannot_tell_apart_do_not_join_their_groups(
     make_kb, postgres, left_out, tmp_path
 ):
-    kb = make_kb([("AIDS", "immunodeficiency", "synonym", 0.9), ("aids", "helps", "synonym", 0.9)])
-    assert left_out(kb.export(tmp_path / "cases.ths", "postgres")) == {"aids"}
+    kb = make_kb([("AIDS", "immunodeficiency", "synonym", 0.9), ("aid", "helps", "synonym", 0.9)])
+    assert left_out(kb.export(tmp_path / "cases.ths", "postgres")) == {"aid"}
     assert postgres.search(tmp_path / "cases.ths", ["helps", "immunodeficiency"])["helps"] == {"helps"}
 
 
