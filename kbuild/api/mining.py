@@ -1,7 +1,134 @@
 """Document search and term clusters."""
 
-from kbuild.api.database import Database
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kbuild.api.queries import Queries
+from kbuild.errors import KbuildError
+from kbuild.store.lookup import respell, tidy
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+LONGEST_QUERY = 10_000
+EXPANSIONS_A_TERM = 5
+# Up to so many terms, every pair is scored. Beyond, only the pairs in scope count.
+FULLY_SCORED_TERMS = 1_000
+MOST_CLUSTERED_TERMS = 25_000
+
+# A related term counts half as much as the query's own words, times the strength of the relation.
+EXPANSIONS = """
+SELECT term_b, max(weight) AS weight
+FROM (
+    SELECT term_b, 0.5 * if(verdict = 'accepted', 1, score) AS weight
+    FROM relation
+    WHERE list_contains($1, term_a) AND NOT list_contains($1, term_b) AND type IS DISTINCT FROM 'antonym'
+    QUALIFY row_number() OVER (PARTITION BY term_a ORDER BY weight DESC, rank) <= $2 OR verdict = 'accepted'
+)
+GROUP BY term_b ORDER BY weight DESC, term_b
+"""
+
+SCORES_IN_SCOPE = """
+SELECT a.place AS a, b.place AS b, score
+FROM similarity JOIN given a ON a.term = term_a JOIN given b ON b.term = term_b
+WHERE measure = ?
+"""
 
 
-class Mining(Database):
-    pass
+class Mining(Queries):
+    def search(self, query: str, top: int = 10, expand: bool = False) -> "pa.Table":
+        """The corpus's best documents for a query, with a snippet of each.
+
+        With `expand`, the query also gets the relations of its terms. The table's metadata lists them.
+        """
+        from kbuild.corpus.search import search, terms_in
+        from kbuild.on_demand import stored_resources
+
+        query, con = tidy(query), self._plain
+        if top < 1:
+            raise KbuildError(f"--top must be at least 1, not {top}")
+        if not 0 < len(query) <= LONGEST_QUERY:
+            raise KbuildError(f"give a query of 1 to {LONGEST_QUERY:,} characters")
+        resources = stored_resources(con)
+        if not resources.has("corpus"):
+            raise KbuildError(f"{self.path} has no documents to search; build it with --corpus")
+        expansions = {}
+        if expand:
+            held = terms_in(query, self._vocabulary(), resources.lemmatizer)
+            expansions = dict(con.execute(EXPANSIONS, [held, EXPANSIONS_A_TERM]).fetchall()) if held else {}
+        found = search(resources.corpus, query, expansions, top)
+        return found.replace_schema_metadata({"expansions": "\n".join(expansions)})
+
+    def cluster(
+        self,
+        clusters: int,
+        terms: str | Path | Iterable[str] | None = None,
+        measure: str | None = None,
+        labels: str | Path | Mapping[str, str] | None = None,
+        encoding: str = "utf-8",
+    ) -> "pa.Table":
+        """Group some terms, or else the labelled terms, or else all, and store them in `community`.
+
+        With `labels`, each row also has the term's label and its B-cubed precision, recall and f.
+        """
+        import pyarrow as pa
+
+        from kbuild.hybrid.communities import b_cubed, find_communities
+        from kbuild.sources.labels import read_labels
+        from kbuild.sources.terms import read_terms
+        from kbuild.store.loading import replace_rows
+
+        con = self._plain
+        measure = self._measure(measure)
+        if isinstance(terms, str | Path):
+            terms = read_terms(Path(terms), encoding).terms
+        if isinstance(labels, str | Path):
+            labels = read_labels(Path(labels), encoding)
+        if labels is not None:
+            labels = dict(zip(respell(con, list(labels)), labels.values(), strict=True))
+        if terms is None:
+            terms = self._vocabulary() if labels is None else labels
+        names = sorted(set(respell(con, list(terms))))
+        if labels is not None and (unlabelled := [name for name in names if name not in labels]):
+            raise KbuildError(f"{unlabelled[0]!r} has no label; label it, or leave it out of --terms")
+        if len(names) > MOST_CLUSTERED_TERMS:
+            raise KbuildError(
+                f"at most {MOST_CLUSTERED_TERMS:,} terms can be clustered; choose some with --terms"
+            )
+        if not 1 <= clusters <= len(names):
+            raise KbuildError(f"--clusters must be from 1 to the number of terms, {len(names):,}")
+
+        communities = find_communities(self._score_matrix(names, measure), clusters)
+        columns = {"community": communities, "term": names}
+        stored = pa.table(columns).append_column("measure", pa.repeat(measure, len(names)))
+        with self.transaction() as writer:
+            replace_rows(writer, "community", stored, ["measure"])
+        if labels is not None:
+            classes = [labels[name] for name in names]
+            columns |= {"label": classes, **b_cubed(communities, classes)}
+        return pa.table(columns).sort_by("community")
+
+    def _vocabulary(self) -> list[str]:
+        return self._plain.execute("SELECT term FROM term").to_arrow_table()["term"].to_pylist()
+
+    def _score_matrix(self, terms: list[str], measure: str) -> Any:
+        import numpy as np
+        import pyarrow as pa
+
+        from kbuild.store.loading import given
+        from kbuild.store.scoring import score_pairs
+
+        con, size = self._plain, len(terms)
+        if size <= FULLY_SCORED_TERMS:
+            a, b = np.nonzero(~np.eye(size, dtype=bool))
+            names = np.array(terms, object)
+            scores = score_pairs(con, names[a].tolist(), names[b].tolist(), [measure]).scores[measure]
+        else:
+            with given(con, pa.table({"term": terms, "place": np.arange(size)})):
+                a, b, scores = con.execute(SCORES_IN_SCOPE, [measure]).fetchnumpy().values()
+        # The fusions score the two directions of a pair differently.
+        matrix = np.zeros((size, size), np.float32)
+        matrix[a, b] = scores / 2
+        matrix[b, a] += scores / 2
+        return matrix

@@ -94,9 +94,12 @@ class SvmScorer(Scorer):
             "value": cells.data,
         }
         tables = {**self._model, "svm_input": pa.table(inputs)}
-        return {
+        named = {
             name: rows.append_column("measure", pa.repeat(self._name, len(rows)))
             for name, rows in tables.items()
+        }
+        return named | {
+            "model": pa.table({"model": [self._name], "kind": ["svm"], "trained_on": ['["WordNet"]']})
         }
 
     def _score(self, a: Ints, b: Ints) -> tuple[Ints, Floats]:
