@@ -29,5 +29,5 @@ SETS: dict[str, tuple[str, ...]] = {
 
 def expand(names: str | Iterable[str]) -> tuple[str, ...]:
     """Distinct measures from names of measures and of sets, given as a list or as "a,b,c"."""
-    given = (name.strip() for name in (names.split(",") if isinstance(names, str) else names))
+    given = map(str.strip, (names if isinstance(names, str) else ",".join(names)).split(","))
     return tuple(dict.fromkeys(measure for name in given if name for measure in SETS.get(name, (name,))))

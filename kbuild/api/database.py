@@ -7,6 +7,7 @@ from typing import Self
 
 from kbuild.store.connections import Connection, Reader, transaction
 from kbuild.store.lookup import resolve_term
+from kbuild.store.udfs import udfs_registered
 
 
 class Database:
@@ -22,8 +23,19 @@ class Database:
 
     @property
     def connection(self) -> Connection:
-        """The DuckDB connection, for reading. A transaction closes it, so ask for it anew after one."""
-        return self._writer or self._reader.connection
+        """The DuckDB connection with our UDFs, for reading. A transaction closes it: ask anew after one."""
+        if self._writer is not None:
+            return self._writer
+        file, con = self._reader.open()
+        if not file.has_udfs:
+            file.cleanup.enter_context(udfs_registered(file.root))
+            file.has_udfs = True
+        return con
+
+    @property
+    def _plain(self) -> Connection:
+        """The connection without a promise of the UDFs, whose registration loads NumPy."""
+        return self._writer or self._reader.open()[1]
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -39,7 +51,7 @@ class Database:
 
     def resolve(self, term: str) -> str:
         """The term as it is stored: an exact match, else a caseless one, else an error with close matches."""
-        return resolve_term(self.connection, term)
+        return resolve_term(self._plain, term)
 
     def close(self) -> None:
         """Let go of the file. It is opened again if this object is used again."""

@@ -1,7 +1,74 @@
 """Evaluation against gold files."""
 
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kbuild.api.combining import Measures, named_measures
 from kbuild.api.database import Database
+from kbuild.errors import KbuildError
+from kbuild.measure_sets import expand
+from kbuild.progress import Progress
+from kbuild.store.hybrid import check_measures
+from kbuild.store.recipe import read_recipe
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from kbuild.sources.gold import Gold
+
+Files = str | Path | Iterable[str | Path]
+
+
+def listed(files: Files) -> list[Path]:
+    return list(dict.fromkeys(map(Path, [files] if isinstance(files, str | Path) else files)))
+
+
+def read_golds(files: Files, encoding: str) -> "list[Gold]":
+    from kbuild.sources.gold import read_gold
+
+    return [read_gold(path, encoding) for path in listed(files)]
+
+
+def check_distinct(golds: "list[Gold]") -> None:
+    names = [gold.name for gold in golds]
+    if not names:
+        raise KbuildError("give at least one gold file")
+    if repeated := {name for name in names if names.count(name) > 1}:
+        raise KbuildError(f"two gold files are named {min(repeated)}, and results go by name; rename one")
 
 
 class Evaluating(Database):
-    pass
+    def evaluate(
+        self,
+        gold: Files,
+        measures: Measures = None,
+        *,
+        open: bool = False,
+        given: Files = (),
+        encoding: str = "utf-8",
+        progress: Progress | None = None,
+    ) -> "pa.Table":
+        """Judge measures (by default all, and the hybrid), store the rows in `evaluation`, and give them.
+
+        With `open`, judge each term's ten nearest neighbours in the whole vocabulary, leaving out the pairs
+        in the files `given`.
+        """
+        from kbuild.evaluation.reports import evaluate_open, evaluate_rows, store_results
+        from kbuild.sources.gold import read_pairs
+
+        con = self._plain
+        names = expand(measures or ())
+        if names in ((), ("all",)):
+            names = (*named_measures(con, None), *(["hybrid"] if read_recipe(con) else []))
+        check_measures(con, names, hybrid=True)
+        if given and not open:
+            raise KbuildError("--given belongs to --open; add that, or leave it out")
+        links = [link for path in listed(given) for link in zip(*read_pairs(path, encoding), strict=True)]
+        golds = read_golds(gold, encoding)
+        check_distinct(golds)
+        results = []
+        for one in (progress or Progress()).track(golds, "Evaluating", len(golds)):
+            results += evaluate_open(con, one, names, links) if open else evaluate_rows(con, one, names)
+        with self.transaction() as con:
+            return store_results(con, results)

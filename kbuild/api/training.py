@@ -1,7 +1,173 @@
 """Training and measure selection."""
 
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kbuild.api.combining import Measures, apply, named_measures, with_method
 from kbuild.api.database import Database
+from kbuild.api.evaluating import Files, check_distinct, read_golds
+from kbuild.errors import KbuildError
+from kbuild.progress import Progress
+from kbuild.store.connections import Connection
+from kbuild.store.hybrid import adopt_hybrid, check_method
+from kbuild.store.recipe import Recipe, read_recipe
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from kbuild.sources.gold import Gold
 
 
 class Training(Database):
-    pass
+    def train(
+        self,
+        gold: Files = (),
+        method: str | None = None,
+        measures: Measures = None,
+        *,
+        scale: str | None = None,
+        decisions: bool = False,
+        save: str | Path | None = None,
+        encoding: str = "utf-8",
+        progress: Progress | None = None,
+    ) -> "pa.Table":
+        """Train `logit` or `learned` on gold files or on the `decisions`, and make the result the hybrid.
+
+        The default is `learned` if that is the present method and no measures are named.
+        Logit gives its cross-validated evaluation.
+        """
+        stored = read_recipe(self._plain)
+        if method is None:
+            learned = stored is not None and stored.method == "learned" and not measures and not scale
+            method = "learned" if learned else "logit"
+        if method not in ("learned", "logit"):
+            raise KbuildError(f"only learned and logit are trained; for {method!r} try `kbuild combine`")
+        if save is not None:
+            check_model_path(Path(save), method)
+        golds = read_golds(gold, encoding) + ([decided_pairs(self._plain)] if decisions else [])
+        check_distinct(golds)
+        recipe = stored or Recipe()
+        if method == "logit":
+            names = named_measures(self._plain, measures)
+            recipe = replace(recipe, method=method, measures=names, scale=scale or "fixed")
+            rows = self._train_logit(golds, recipe)
+        else:
+            from kbuild.hybrid.learning import train
+
+            recipe = with_method(self._plain, recipe, method, measures, scale)
+            with self.transaction() as con:
+                rows = train(con, golds, progress or Progress())
+                adopt_hybrid(con, recipe)
+        if save is not None:
+            self.save_model(save)
+        return rows
+
+    def _train_logit(self, golds: "Sequence[Gold]", recipe: Recipe) -> "pa.Table":
+        from kbuild.evaluation.benchmark import Benchmark
+        from kbuild.evaluation.reports import evaluate_rows, store_results
+        from kbuild.hybrid.selection import train_logit
+
+        if unlabelled := [gold.name for gold in golds if gold.labels is None]:
+            raise KbuildError(f"{unlabelled[0]} has no labels; logit needs pairs labelled random or related")
+        benchmarks = [Benchmark(self._plain, gold, recipe.measures) for gold in golds]
+        logit = train_logit(benchmarks, recipe.measures, recipe.scale)
+        judged = [gold for gold, bench in zip(golds, benchmarks, strict=True) if bench.has_both_classes]
+        with self.transaction() as con:
+            logit.store(con)
+            apply(con, recipe)
+            adopt_hybrid(con, recipe)
+            return store_results(
+                con, [row for gold in judged for row in evaluate_rows(con, gold, ["hybrid"])]
+            )
+
+    def save_model(self, path: str | Path) -> None:
+        """Write the hybrid's model to a file, for `combine(model=path)` in another knowledge base."""
+        recipe = read_recipe(self._plain)
+        if recipe is None or recipe.method not in ("learned", "logit"):
+            raise KbuildError("the hybrid is not a trained model; run `kbuild train` first")
+        check_model_path(Path(path), recipe.method)
+        if recipe.method == "logit":
+            from kbuild.hybrid.logit import Logit
+
+            Logit.stored(self._plain, with_folds=True).save(Path(path))
+        else:
+            from kbuild.hybrid import learned
+
+            learned.save(self._plain, Path(path))
+
+    def select(
+        self,
+        gold: Files,
+        strategies: str | Sequence[str] = (),
+        *,
+        method: str = "mean",
+        criterion: str | None = None,
+        measures: Measures = None,
+        scale: str = "fixed",
+        encoding: str = "utf-8",
+        progress: Progress | None = None,
+    ) -> "pa.Table":
+        """Choose measures by the strategies `sets`, `stepwise` and `logit`; by default, by all that apply.
+
+        It fills `selection` and `selection_step`, and leaves the hybrid as it is. The criterion is P(50),
+        or spearman if the gold files have only scores.
+        """
+        import pyarrow as pa
+
+        from kbuild.evaluation.benchmark import Benchmark
+        from kbuild.hybrid.selection import CRITERIA, STRATEGIES, select_measures
+        from kbuild.store.loading import append
+
+        strategies = [strategies] if isinstance(strategies, str) else list(strategies)
+        check_method(method)
+        Recipe(scale=scale)
+        for name, choices in [*((strategy, STRATEGIES) for strategy in strategies), (criterion, CRITERIA)]:
+            if name is not None and name not in choices:
+                raise KbuildError(f"unknown choice {name!r}; choose from {', '.join(choices)}")
+        names = named_measures(self._plain, measures)
+        golds = read_golds(gold, encoding)
+        check_distinct(golds)
+        benchmarks = [Benchmark(self._plain, one, names) for one in golds]
+        criterion = criterion or ("P(50)" if any(one.labels for one in golds) else "spearman")
+        found = select_measures(benchmarks, strategies, method, criterion, scale, progress or Progress())
+        shared = {"method": method, "criterion": criterion, "datasets": ",".join(one.name for one in golds)}
+        rows = pa.Table.from_pylist(
+            [
+                {"strategy": strategy, **shared, "measures": ",".join(chosen.measures), "value": chosen.value}
+                for strategy, chosen in found.items()
+            ]
+        )
+        steps = [
+            {"strategy": name, **asdict(step)} for name, chosen in found.items() for step in chosen.steps
+        ]
+        with self.transaction() as con:
+            for table, new in (("selection", rows), ("selection_step", pa.Table.from_pylist(steps))):
+                con.execute(f"DELETE FROM {table} WHERE list_contains(?, strategy)", [list(found)])
+                append(con, table, new)
+        return rows
+
+
+def check_model_path(path: Path, method: str) -> None:
+    """The suffix tells `combine` the kind of model, and keeps a slip from overwriting the knowledge base."""
+    suffix = ".npz" if method == "learned" else ".json"
+    if path.suffix != suffix:
+        raise KbuildError(f"a {method} model's file must end in {suffix}; try {path.stem}{suffix}")
+    if not path.parent.is_dir():
+        raise KbuildError(f"cannot make {path}: the folder {path.parent} does not exist")
+
+
+def decided_pairs(con: Connection) -> "Gold":
+    from kbuild.sources.gold import Gold
+
+    rows = con.execute(
+        """
+        SELECT term_a, term_b, CASE verdict WHEN 'accepted' THEN coalesce(type, 'related') ELSE 'random' END
+        FROM decision ORDER BY ALL
+        """
+    ).fetchall()
+    if not rows:
+        raise KbuildError("there are no decisions to learn from; run `kbuild review` first")
+    term_a, term_b, labels = map(list, zip(*rows, strict=True))
+    return Gold("decisions", term_a, term_b, labels=labels)

@@ -1,4 +1,4 @@
-"""The `kbuild` command. Each module holds a group of commands, which parse options, call the API and print."""
+"""The `kbuild` command. Each module holds a group of commands that parse, call the API and print."""
 
 import sys
 from collections.abc import Sequence

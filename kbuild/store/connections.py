@@ -3,9 +3,9 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from weakref import WeakSet
+from weakref import WeakSet, WeakValueDictionary, finalize
 
 import duckdb
 from duckdb import DuckDBPyConnection as Connection
@@ -66,26 +66,42 @@ def connect_checked(path: Path) -> Connection:
     return con
 
 
+class OpenFile:
+    """What the readers of one file in this process share, as DuckDB gives them one catalogue of functions.
+
+    It closes when the last of them lets go of it.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.root = connect_checked(path)
+        self.has_udfs = False
+        self.cleanup = ExitStack()
+        self.cleanup.callback(self.root.close)
+        finalize(self, self.cleanup.close)
+
+
 class Reader:
     """A read-only connection that gives way to a writer in the same process, and reopens on next use."""
 
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
-        self._connection: Connection | None = connect_checked(path)
+        self._open: tuple[OpenFile, Connection] | None = None
+        self.open(path)
         _readers.add(self)
 
-    @property
-    def connection(self) -> Connection:
-        if self._connection is None:
-            self._connection = connect_checked(self.path)
-        return self._connection
+    def open(self, shown_as: Path | None = None) -> tuple[OpenFile, Connection]:
+        if self._open is None:
+            file = _files.get(self.path) or _files.setdefault(self.path, OpenFile(shown_as or self.path))
+            self._open = file, file.root.cursor()
+        return self._open
 
     def close(self) -> None:
-        if self._connection is not None:
-            self._connection.close()
-            self._connection = None
+        if self._open is not None:
+            self._open[1].close()
+            self._open = None
 
 
+_files: WeakValueDictionary[Path, OpenFile] = WeakValueDictionary()
 _readers: WeakSet[Reader] = WeakSet()
 
 

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import duckdb
 from alembic import command
@@ -13,6 +14,9 @@ from alembic.ddl.impl import DefaultImpl
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.schema import CreateColumn
+from sqlalchemy.sql.compiler import DDLCompiler
 
 from kbuild.errors import KbuildError
 from kbuild.store.connections import Connection, transaction, write_failure
@@ -24,6 +28,14 @@ class DuckDBImpl(DefaultImpl):
 
     __dialect__ = "duckdb"
     transactional_ddl = True
+
+
+@compiles(CreateColumn, "duckdb")
+def column_with_compression(element: CreateColumn, compiler: DDLCompiler, **options: Any) -> str:
+    """Naming a column's compression spares DuckDB from trying every kind on every block."""
+    compression = element.element.info.get("compression")
+    definition = compiler.visit_create_column(element, **options)
+    return f"{definition} USING COMPRESSION {compression}" if compression else definition
 
 
 def migrate(path: Path) -> None:

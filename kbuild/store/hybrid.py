@@ -8,10 +8,17 @@ from kbuild.store.connections import Connection
 from kbuild.store.macros import METHODS
 from kbuild.store.recipe import Recipe, write_recipe
 from kbuild.store.relations import refresh_relation
+from kbuild.store.udfs import udfs_registered
 
 
 def single_measures(con: Connection) -> list[str]:
     return [name for (name,) in con.execute("SELECT measure FROM single_measure").fetchall()]
+
+
+def inputs_of(con: Connection, recipe: Recipe) -> list[str]:
+    """The measures that a recipe combines: those it names, or else those of the build."""
+    built = con.execute("SELECT measure FROM single_measure WHERE family <> 'imported'").fetchall()
+    return list(recipe.measures) or [name for (name,) in built]
 
 
 def check_measures(con: Connection, names: Sequence[str], hybrid: bool = False) -> None:
@@ -37,6 +44,12 @@ def clear_hybrid(con: Connection) -> None:
     con.execute("DELETE FROM similarity WHERE measure = 'hybrid'")
 
 
+def forget(con: Connection, measure: str) -> None:
+    """Delete what was derived from a measure's former scores."""
+    for table in ("known", "measure", "evaluation", "evaluation_curve"):
+        con.execute(f"DELETE FROM {table} WHERE measure = ?", [measure])
+
+
 def combine_in_sql(con: Connection, recipe: Recipe) -> None:
     """Add the hybrid's rows by one of the methods in `sql/`."""
     check_method(recipe.method)
@@ -49,15 +62,28 @@ def combine_in_sql(con: Connection, recipe: Recipe) -> None:
         SELECT term_a, term_b, 'hybrid', score FROM combine_{recipe.method}($measures, scale := $scale)
         WHERE score::FLOAT > 0 ORDER BY term_a, term_b
         """,
-        {"measures": list(recipe.measures) or single_measures(con), "scale": recipe.scale},
+        {"measures": inputs_of(con, recipe), "scale": recipe.scale},
     )
+
+
+def combine_by_udf(con: Connection, recipe: Recipe) -> None:
+    """Add the hybrid's rows by a model or a user's combination, through `kb_combine`."""
+    with udfs_registered(con):
+        con.execute(
+            """
+            INSERT INTO similarity
+            SELECT term_a, term_b, 'hybrid', score
+            FROM (SELECT *, kb_combine($model, scores) AS score FROM score_lists($measures, scale := $scale))
+            WHERE score::FLOAT > 0 ORDER BY term_a, term_b
+            """,
+            {"model": recipe.method, "measures": inputs_of(con, recipe), "scale": recipe.scale},
+        )
 
 
 def adopt_hybrid(con: Connection, recipe: Recipe) -> None:
     """Bring everything that depends on the hybrid's rows up to date with them."""
-    inputs = list(recipe.measures) or single_measures(con)
-    for table in ("known", "measure", "evaluation", "evaluation_curve"):
-        con.execute(f"DELETE FROM {table} WHERE measure = 'hybrid'")
+    inputs = inputs_of(con, recipe)
+    forget(con, "hybrid")
     con.execute(
         """
         INSERT INTO known

@@ -1,13 +1,39 @@
 """Bulk loading through Arrow."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
 import pyarrow as pa
 
 from kbuild.store.connections import Connection
+
+# DuckDB's row group. Each batch is one thread's task.
+BATCH_ROWS = 122_880
+
+
+def text_table(**columns: Sequence[str]) -> pa.Table:
+    return pa.table({name: pa.array(values, pa.string()) for name, values in columns.items()})
+
+
+@contextmanager
+def given(con: Connection, rows: pa.Table) -> Iterator[None]:
+    """Let SQL read some rows as the table `given`."""
+    con.register("given", pa.Table.from_batches(rows.to_batches(BATCH_ROWS), rows.schema))
+    # After an error the transaction takes no more statements, and the next call replaces the view.
+    yield
+    con.unregister("given")
 
 
 def append(con: Connection, table: str, rows: pa.Table) -> None:
     """Add rows to one of our tables. Columns match by name, and those left out get their defaults."""
     if rows.num_rows:
-        con.register("incoming_rows", rows)
-        con.execute(f'INSERT INTO "{table}" BY NAME FROM incoming_rows')
-        con.unregister("incoming_rows")
+        with given(con, rows):
+            con.execute(f'INSERT INTO "{table}" BY NAME FROM given')
+
+
+def replace_rows(con: Connection, table: str, rows: pa.Table, key: Sequence[str]) -> None:
+    """Append rows in place of those with the same values in the `key` columns."""
+    same = " AND ".join(f"old.{column} = given.{column}" for column in key)
+    with given(con, rows):
+        con.execute(f'DELETE FROM "{table}" old WHERE EXISTS (FROM given WHERE {same})')
+    append(con, table, rows)

@@ -8,7 +8,7 @@ FUSIONS = ("rank_fusion", "relation_fusion")
 METHODS = ("mean", "mean_nnz", "mean_zscore", "median", "max", *FUSIONS, "logit")
 
 # Each file may use those before it.
-FILES = ("scaled_scores", "ranked_scores", "knn", *(f"combine_{method}" for method in METHODS))
+FILES = ("scaled_scores", "ranked_scores", "knn", "score_lists", *(f"combine_{method}" for method in METHODS))
 
 
 def install_macros(con: Connection) -> None:

@@ -1,6 +1,7 @@
 """Putting a finished build into its file, in one transaction."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
@@ -17,11 +18,16 @@ from kbuild.relation_types import TYPES
 from kbuild.store.connections import Connection, connect_checked
 from kbuild.store.create import check_folder, writing
 from kbuild.store.hybrid import adopt_hybrid, combine_in_sql
+from kbuild.store.importing import extend_scope
 from kbuild.store.loading import append
 from kbuild.store.macros import install_macros
 from kbuild.store.recipe import Recipe, read_recipe
 from kbuild.store.tables import metadata
 from kbuild.store.thesaurus_links import accept_links
+
+PAIRS_AT_ONCE = 100_000
+# DuckDB compresses on all cores only when one statement brings many rows.
+ROWS_AT_ONCE = 5_000_000
 
 
 @dataclass
@@ -105,7 +111,7 @@ def publish(path: Path, publication: Publication, progress: Progress | None = No
             append(con, name, rows)
         accept_links(con, publication.links)
         if kept_measures:
-            restore_imported_scope(con)
+            extend_scope(con)
         for _ in progress.track([None], "Choosing neighbours", 1):
             if publication.recipe.method != "learned":
                 combine_in_sql(con, publication.recipe)
@@ -116,15 +122,6 @@ def publish(path: Path, publication: Publication, progress: Progress | None = No
 
 def clear(con: Connection, kept_measures: list[str]) -> None:
     install_macros(con)
-    if kept_measures:
-        con.execute(
-            """
-            CREATE TEMP TABLE imported_pair AS
-            SELECT term_a, term_b FROM pair WHERE imported
-            UNION SELECT term_a, term_b FROM similarity WHERE list_contains(?, measure)
-            """,
-            [kept_measures],
-        )
     for name, table in metadata.tables.items():
         if kept_measures and name in ("measure", "known", "similarity", "evaluation", "evaluation_curve"):
             con.execute(f"DELETE FROM {name} WHERE NOT list_contains(?, measure)", [kept_measures])
@@ -132,18 +129,9 @@ def clear(con: Connection, kept_measures: list[str]) -> None:
             con.execute(f'DELETE FROM "{name}"')
 
 
-def restore_imported_scope(con: Connection) -> None:
-    con.execute(
-        """
-        INSERT INTO pair (term_a, term_b, imported)
-        SELECT term_a, term_b, true FROM imported_pair ANTI JOIN pair USING (term_a, term_b) ORDER BY ALL;
-        INSERT INTO term (term) SELECT term_a FROM imported_pair EXCEPT SELECT term FROM term ORDER BY ALL;
-        """
-    )
-
-
 def coded(positions: NDArray[Any], names: pa.Array) -> pa.DictionaryArray:
-    return pa.DictionaryArray.from_arrays(pa.array(positions, mask=positions < 0), names, safe=False)
+    missing = positions < 0 if positions.min(initial=0) < 0 else None
+    return pa.DictionaryArray.from_arrays(positions, names, mask=missing, safe=False)
 
 
 def known_rows(terms: pa.Array, known: Mapping[str, NDArray[np.bool_]]) -> pa.Table:
@@ -152,19 +140,43 @@ def known_rows(terms: pa.Array, known: Mapping[str, NDArray[np.bool_]]) -> pa.Ta
 
 
 def load_blocks(con: Connection, terms: pa.Array, blocks: Iterable[PairBlock]) -> None:
+    waiting: defaultdict[str, list[pa.Table]] = defaultdict(list)
+
+    def flush() -> None:
+        for name, parts in waiting.items():
+            append(con, name, pa.concat_tables(parts))
+        waiting.clear()
+
     for block in blocks:
-        pairs = {"term_a": coded(block.a, terms), "term_b": coded(block.b, terms)}
-        if block.type is not None:
-            pairs |= {"type": coded(block.type, pa.array(TYPES)), "confidence": block.confidence}
-        append(con, "pair", pa.table(pairs))
-        scores = np.stack(list(block.scores.values()))
-        measure, row = np.nonzero(scores > 0)
-        rows = {
-            "term_a": coded(block.a[row], terms),
-            "term_b": coded(block.b[row], terms),
-            "measure": coded(measure, pa.array(list(block.scores))),
-            "score": scores[measure, row],
-        }
-        append(con, "similarity", pa.table(rows))
-        for name, extra in block.extra.items():
-            append(con, name, extra)
+        for start in range(0, len(block.a), PAIRS_AT_ONCE):
+            part = slice(start, start + PAIRS_AT_ONCE)
+            waiting["pair"].append(pair_rows(terms, block, part))
+            waiting["similarity"].append(similarity_rows(terms, block, part))
+            if sum(map(len, waiting["similarity"])) >= ROWS_AT_ONCE:
+                flush()
+        for name, rows in block.extra.items():
+            waiting[name].append(rows)
+    flush()
+
+
+def pair_rows(terms: pa.Array, block: PairBlock, part: slice) -> pa.Table:
+    columns = {"term_a": coded(block.a[part], terms), "term_b": coded(block.b[part], terms)}
+    if block.type is not None and block.confidence is not None:
+        columns["type"] = coded(block.type[part], pa.array(TYPES))
+        columns["confidence"] = pa.array(block.confidence[part], mask=block.type[part] < 0)
+    return pa.table(columns)
+
+
+def similarity_rows(terms: pa.Array, block: PairBlock, part: slice) -> pa.Table:
+    """A pair's scores lie together: the repeats compress fastest, and a look-up skips most of the table."""
+    scores = np.stack([column[part] for column in block.scores.values()], axis=1)
+    positive = scores > 0
+    counts = positive.sum(axis=1)
+    measures = np.broadcast_to(np.arange(scores.shape[1], dtype=np.int16), scores.shape)
+    columns = {
+        "term_a": coded(np.repeat(block.a[part], counts), terms),
+        "term_b": coded(np.repeat(block.b[part], counts), terms),
+        "measure": coded(measures[positive], pa.array(list(block.scores))),
+        "score": scores[positive],
+    }
+    return pa.table(columns)

@@ -11,7 +11,7 @@ SCALES = ("fixed", "minmax")
 
 @dataclass(frozen=True)
 class Recipe:
-    """No `measures` means all of them. `k_percent`, where it is given, takes the place of `top`."""
+    """No `measures` means the build's. `k_percent`, where it is given, takes the place of `top`."""
 
     method: str = "learned"
     measures: tuple[str, ...] = ()

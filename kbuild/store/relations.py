@@ -1,6 +1,7 @@
 """The table `relation`: the hybrid's nearest neighbours, as amended by decisions."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from kbuild.relation_types import CONFIDENT, INVERSE
 from kbuild.store.connections import Connection
@@ -8,8 +9,7 @@ from kbuild.store.recipe import Recipe, read_recipe
 
 INVERSE_TYPE = "CASE type " + " ".join(f"WHEN '{a}' THEN '{b}'" for a, b in INVERSE.items()) + " END"
 
-FILL = """
-INSERT INTO relation
+RELATIONS = """
 WITH ruling AS (
     FROM (
         SELECT term_a, term_b, verdict, type FROM decision
@@ -18,7 +18,9 @@ WITH ruling AS (
     )
     WHERE term_a IN (SELECT term FROM term) AND term_b IN (SELECT term FROM term)
 ),
-hybrid AS NOT MATERIALIZED (SELECT term_a, term_b, score FROM similarity WHERE measure = 'hybrid' AND {wanted}),
+hybrid AS NOT MATERIALIZED (
+    SELECT term_a, term_b, score FROM similarity WHERE measure = 'hybrid' AND {wanted}
+),
 kept AS (
     SELECT term_a, term_b FROM {knn} WHERE score >= $min_score::FLOAT AND {wanted}
     UNION
@@ -31,12 +33,12 @@ kept AS (
 SELECT
     term_a,
     term_b,
-    'hybrid',
+    'hybrid' AS measure,
     -- An accepted pair that is out of scope has no score.
-    coalesce(hybrid.score, CASE WHEN NOT pair.imported THEN 0 END) AS best,
-    row_number() OVER (PARTITION BY term_a ORDER BY best DESC NULLS LAST, term_b) AS rank,
-    coalesce(ruling.type, pair.type),
-    CASE WHEN verdict = 'accepted' THEN 1 ELSE pair.confidence END,
+    coalesce(hybrid.score, CASE WHEN NOT pair.imported THEN 0 END) AS score,
+    row_number() OVER (PARTITION BY term_a ORDER BY coalesce(hybrid.score, 0) DESC, term_b) AS rank,
+    coalesce(ruling.type, pair.type) AS type,
+    CASE WHEN verdict = 'accepted' THEN 1 ELSE pair.confidence END AS confidence,
     verdict
 FROM kept
 LEFT JOIN hybrid USING (term_a, term_b)
@@ -47,18 +49,29 @@ ORDER BY term_a, rank
 """
 
 
-def refresh_relation(con: Connection, terms: Sequence[str] | None = None) -> None:
-    """Refill `relation`, for all terms or for some.
+def of_terms(terms: Sequence[str] | None) -> tuple[str, dict[str, Any]]:
+    """A condition on term_a and its parameters. Unlike a list, IN lets DuckDB skip most of a table."""
+    if terms is None:
+        return "true", {}
+    named = {f"term{at}": term for at, term in enumerate(terms)}
+    return f"term_a IN ({', '.join(f'${name}' for name in named) or 'NULL'})", named
+
+
+def relations_query(recipe: Recipe, terms: Sequence[str] | None) -> tuple[str, dict[str, Any]]:
+    """The SQL and parameters that give the rows of `relation` under a recipe's cut.
 
     A confident synonym or hypernym outlives the cut. Nothing moves up into the place of a rejected pair.
     """
-    recipe = read_recipe(con) or Recipe()
-    wanted = "true" if terms is None else "list_contains($terms::TEXT[], term_a)"
-    named = {} if terms is None else {"terms": list(terms)}
+    wanted, named = of_terms(terms)
     knn = "knn_percent('hybrid', $cut)" if recipe.k_percent else "knn_top('hybrid', $cut)"
     cut = recipe.k_percent or recipe.top or Recipe.top
+    query = RELATIONS.format(inverse_type=INVERSE_TYPE, wanted=wanted, knn=knn)
+    return query, {**named, "cut": cut, "min_score": recipe.min_score, "confident": CONFIDENT}
+
+
+def refresh_relation(con: Connection, terms: Sequence[str] | None = None) -> None:
+    """Refill `relation`, for all terms or for some."""
+    wanted, named = of_terms(terms)
     con.execute(f"DELETE FROM relation WHERE {wanted}", named)
-    con.execute(
-        FILL.format(inverse_type=INVERSE_TYPE, wanted=wanted, knn=knn),
-        {**named, "cut": cut, "min_score": recipe.min_score, "confident": CONFIDENT},
-    )
+    query, parameters = relations_query(read_recipe(con) or Recipe(), terms)
+    con.execute(f"INSERT INTO relation {query}", parameters)

@@ -12,6 +12,10 @@ class Rows(NamedTuple):
 
 
 def rows_of(result: Connection) -> Rows:
-    """The rows of the statement just run, fetched as they are needed."""
-    columns = [column[0] for column in result.description or ()]
-    return Rows(columns, (row for batch in iter(lambda: result.fetchmany(10_000), []) for row in batch))
+    """The rows of the statement just run."""
+    columns = result.description or ()
+    if any("WITH TIME ZONE" in str(column[1]) for column in columns):
+        # DuckDB cannot make Python values of these without pytz.
+        table = result.to_arrow_table()
+        return Rows(table.column_names, list(zip(*(c.to_pylist() for c in table.columns), strict=True)))
+    return Rows([column[0] for column in columns], result.fetchall())

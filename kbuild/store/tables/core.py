@@ -5,8 +5,8 @@ from sqlalchemy import REAL, BigInteger, Boolean, Column, DateTime, Double, Inte
 from kbuild.store.tables.base import metadata
 
 
-def text(name: str) -> Column[str]:
-    return Column(name, Text, nullable=False)
+def text(name: str, **info: str) -> Column[str]:
+    return Column(name, Text, nullable=False, info=info)
 
 
 term = Table(
@@ -51,13 +51,23 @@ pair = Table(
     comment="The pairs in scope, in both directions. Where `imported`, no built measure has scored the pair.",
 )
 
-similarity = Table(
-    "similarity",
+imported_pair = Table(
+    "imported_pair",
     metadata,
     text("term_a"),
     text("term_b"),
     text("measure"),
-    Column("score", REAL, nullable=False),
+    comment="The pairs that came with each imported measure, so that a rebuild keeps them in scope.",
+    info={"kept": True},
+)
+
+similarity = Table(
+    "similarity",
+    metadata,
+    text("term_a", compression="dict_fsst"),
+    text("term_b", compression="dict_fsst"),
+    text("measure", compression="dict_fsst"),
+    Column("score", REAL, nullable=False, info={"compression": "uncompressed"}),
     comment="Scores in (0, 1]. A pair in scope that has no row scores 0.",
 )
 
@@ -116,7 +126,7 @@ recipe = Table(
     Column("top", Integer),
     Column("k_percent", Double),
     Column("min_score", Double, nullable=False),
-    comment="One row: how `hybrid` is made and cut. `measures` is a JSON list; an empty one means all.",
+    comment="One row: how `hybrid` is made and cut. `measures` is a JSON list; [] means the build's.",
 )
 
 evaluation_curve = Table(

@@ -12,6 +12,7 @@ model = Table(
     text("kind"),
     Column("inputs", Text),
     Column("trained_on", Text),
+    Column("scale", Text, nullable=False, server_default="fixed"),
     comment="The combinations that kb_combine applies. `inputs` and `trained_on` are JSON lists.",
     info={"kept": True},
 )
@@ -65,5 +66,5 @@ selection = Table(
     text("datasets"),
     text("measures"),
     Column("value", Double),
-    comment="The measures that each strategy chose. `datasets` and `measures` are JSON lists.",
+    comment="The measures that each strategy chose. `datasets` and `measures` are separated by commas.",
 )

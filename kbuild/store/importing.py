@@ -1,0 +1,88 @@
+"""Scores made elsewhere, stored as a measure."""
+
+import re
+
+import pyarrow as pa
+
+from kbuild.errors import KbuildError
+from kbuild.measure_sets import SETS
+from kbuild.store.connections import Connection
+from kbuild.store.hybrid import adopt_hybrid, clear_hybrid, combine_in_sql, forget
+from kbuild.store.loading import given
+from kbuild.store.macros import METHODS
+from kbuild.store.recipe import read_recipe
+
+# A term new to the vocabulary takes one spelling for all its cases.
+CLEAN_SCORES = """
+CREATE OR REPLACE TEMP TABLE clean_score AS
+WITH words AS (SELECT term_a AS word FROM given UNION SELECT term_b FROM given),
+spelling AS (
+    SELECT
+        word,
+        coalesce(max(term) FILTER (term = word), max(term), max(word) OVER (PARTITION BY lower(word))) AS term
+    FROM words LEFT JOIN term ON lower(term) = lower(word)
+    GROUP BY word
+),
+scaled AS (
+    SELECT a.term AS a, b.term AS b, greatest(score, 0) / (SELECT greatest(max(score), 1) FROM given) AS score
+    FROM given JOIN spelling a ON a.word = term_a JOIN spelling b ON b.word = term_b
+)
+SELECT a AS term_a, b AS term_b, max(score)::FLOAT AS score
+FROM (FROM scaled UNION ALL SELECT b, a, score FROM scaled)
+GROUP BY ALL
+ORDER BY ALL
+"""
+
+STORE_MEASURE = (
+    "DELETE FROM similarity WHERE measure = $1",
+    "DELETE FROM imported_pair WHERE measure = $1",
+    "INSERT INTO imported_pair SELECT term_a, term_b, $1 FROM clean_score",
+    "INSERT INTO similarity SELECT term_a, term_b, $1, score FROM clean_score WHERE score > 0",
+    "INSERT INTO known SELECT DISTINCT term_a, $1 FROM clean_score WHERE score > 0 ORDER BY term_a",
+    """
+    INSERT INTO measure (measure, family, parameters, scale, mean, deviation)
+    SELECT $1, 'imported', '{}', 'max(s, 0) / max(highest, 1)', avg(score), stddev_pop(score) FROM clean_score
+    """,
+)
+
+
+def check_name(measure: str) -> None:
+    if not re.fullmatch(r"\w[\w.+-]*", measure) or measure in ("hybrid", "all", *SETS):
+        raise KbuildError(
+            f"{measure!r} cannot name a measure; use letters, digits and _.+-, but not hybrid, all or a set"
+        )
+
+
+def import_measure(con: Connection, measure: str, scores: pa.Table) -> None:
+    """Store (term_a, term_b, score) rows in both directions, in place of an earlier import of that name."""
+    if con.execute("FROM measure WHERE measure = ? AND family <> 'imported'", [measure]).fetchall():
+        raise KbuildError(f"the build has a measure named {measure}; choose another name")
+    with given(con, scores):
+        con.execute(CLEAN_SCORES)
+    forget(con, measure)
+    for statement in STORE_MEASURE:
+        con.execute(statement, [measure])
+    extend_scope(con)
+    recipe = read_recipe(con)
+    if recipe and measure in recipe.measures:
+        if recipe.method not in METHODS:
+            raise KbuildError(f"the hybrid combines {measure} by {recipe.method}; choose another name")
+        clear_hybrid(con)
+        combine_in_sql(con, recipe)
+        adopt_hybrid(con, recipe)
+
+
+def extend_scope(con: Connection) -> None:
+    """Make the scope the build's pairs and the imported ones."""
+    con.execute(
+        """
+        DELETE FROM pair WHERE imported;
+        INSERT INTO pair (term_a, term_b, imported)
+        SELECT DISTINCT term_a, term_b, true FROM imported_pair ANTI JOIN pair USING (term_a, term_b)
+        ORDER BY ALL;
+        INSERT INTO term (term) SELECT term_a FROM imported_pair EXCEPT SELECT term FROM term ORDER BY ALL;
+        UPDATE measure m
+        SET coverage = (SELECT count(*) FROM known WHERE measure = m.measure) / (SELECT count(*) FROM term)
+        WHERE family = 'imported';
+        """
+    )
