@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kbuild.api import KnowledgeBase
+from kbuild.api.combining import import_scores
 from kbuild.errors import KbuildError
 
 if TYPE_CHECKING:
     from kbuild.progress import Progress
 
-__all__ = ["KbuildError", "KnowledgeBase", "build", "open"]
+__all__ = ["KbuildError", "KnowledgeBase", "build", "import_scores", "open"]
 
 
 def build(path: str | Path, *, progress: "Progress | None" = None, **options: Any) -> KnowledgeBase:

@@ -1,6 +1,6 @@
 """Array types, and the Numba decorator that every compiled loop uses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -32,3 +32,22 @@ def _compile(function: Function, **settings: Any) -> Function:
 def offsets(lengths: Ints) -> Ints:
     """Where each of consecutive runs starts, and where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def pair_codes(a: Ints, b: Ints) -> Ints:
+    """One number for each unordered pair. They sort by the lower term."""
+    return np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
+
+
+def pairs_of(codes: Ints) -> tuple[Ints, Ints]:
+    return (codes >> 32).astype(np.int32), (codes & 0xFFFFFFFF).astype(np.int32)
+
+
+def locate(terms: Sequence[str], wanted: Sequence[str]) -> Ints:
+    """The position of each wanted term: an exact match, else a caseless one, else -1."""
+    exact = {term: place for place, term in enumerate(terms)}
+    if all(term in exact for term in wanted):
+        return np.array([exact[term] for term in wanted], np.int32)
+    # As in queries, the spelling that sorts last (the lower-case one) answers for other spellings.
+    caseless = {term.lower(): exact[term] for term in sorted(terms)}
+    return np.array([exact.get(term, caseless.get(term.lower(), -1)) for term in wanted], np.int32)

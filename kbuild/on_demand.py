@@ -6,13 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from kbuild.arrays import Bools, locate, pair_codes, pairs_of
 from kbuild.errors import KbuildError
+from kbuild.hybrid.evidence import Evidence
+from kbuild.hybrid.learned import judge_elsewhere
+from kbuild.hybrid.model import INVERSE_PLACES
 from kbuild.measures.registry import choose
 from kbuild.options import BuildOptions
-from kbuild.plan import input_hashes
+from kbuild.plan import input_hashes, stored_options
+from kbuild.relation_types import TYPES
 from kbuild.resources import Resources
-from kbuild.scoring import pair_codes, pairs_of, score
+from kbuild.scoring import score
+from kbuild.store import learned_evidence
 from kbuild.store.connections import Connection
+from kbuild.workers import Workers
 
 
 def stored_resources(con: Connection) -> Resources:
@@ -21,7 +28,7 @@ def stored_resources(con: Connection) -> Resources:
     remedy = "run `kbuild build` again, with --pairs for the pairs you need"
     if "options" not in build:
         raise KbuildError(f"this knowledge base has only imported scores; {remedy}")
-    resources = Resources(BuildOptions.of(**build["options"] | {"terms": None, "pairs": None}))
+    resources = Resources(BuildOptions.of(**stored_options(build) | {"terms": None, "pairs": None}))
     try:
         changed = [path for path, now in input_hashes(resources).items() if build["inputs"].get(path) != now]
     except (KbuildError, OSError) as error:
@@ -33,16 +40,29 @@ def stored_resources(con: Connection) -> Resources:
     return resources
 
 
-def score_on_demand(
-    con: Connection, term_a: Sequence[str], term_b: Sequence[str], measures: Sequence[str]
-) -> dict[str, Any]:
+def evidence_on_demand(
+    con: Connection, term_a: Sequence[str], term_b: Sequence[str], measures: Sequence[str] | None
+) -> tuple[Evidence, Bools]:
+    """A row for each pair, and whether it has the terms the other way round. No `measures` means the build's."""
     resources = stored_resources(con)
+    if measures is None:
+        measures = list(learned_evidence.read_terms(con).known)
     terms = list(dict.fromkeys([*term_a, *term_b]))
-    place = {term: at for at, term in enumerate(terms)}
-    a, b = (np.array([place[term] for term in side], np.int32) for side in (term_a, term_b))
+    a, b = locate(terms, term_a), locate(terms, term_b)
     codes, rows = np.unique(pair_codes(a, b), return_inverse=True)
     scorers = {measure.name: measure.fit(resources, terms) for measure in choose(measures, resources)[0]}
     for scorer in scorers.values():
         scorer.prepare(*pairs_of(codes))
-    evidence = score(terms, scorers, codes, resources.workers)
-    return {name: scores[rows] for name, scores in evidence.scores.items()}
+    return score(terms, scorers, codes, resources.workers).take(rows), a > b
+
+
+def score_on_demand(
+    con: Connection, term_a: Sequence[str], term_b: Sequence[str], measures: Sequence[str]
+) -> dict[str, Any]:
+    """By measure. For the learned `hybrid`, also the pairs' `type` and `confidence`."""
+    evidence, turned = evidence_on_demand(con, term_a, term_b, None if "hybrid" in measures else measures)
+    if "hybrid" not in measures:
+        return evidence.scores
+    verdicts = judge_elsewhere(con, evidence, Workers())
+    types = np.array([*TYPES, None])[np.where(turned, INVERSE_PLACES[verdicts.types], verdicts.types)]
+    return evidence.scores | {"hybrid": verdicts.scores, "type": types, "confidence": verdicts.confidence}

@@ -9,13 +9,15 @@ import pyarrow as pa
 
 from kbuild.arrays import Floats
 from kbuild.hybrid.evidence import Evidence
+from kbuild.hybrid.graph import Neighbourhood
+from kbuild.hybrid.model import Verdicts, both_ways
 from kbuild.measures.base import Scorer
 from kbuild.measures.registry import MEASURES
-from kbuild.plan import BuildRecord
+from kbuild.plan import Plan
 from kbuild.progress import Progress
 from kbuild.resources import Resources
+from kbuild.store.learned_evidence import evidence_rows
 from kbuild.store.publish import MeasureRow, PairBlock, Publication
-from kbuild.store.recipe import Recipe
 from kbuild.vocabulary import Vocabulary
 
 _PAIRS_A_BLOCK = 250_000
@@ -28,13 +30,13 @@ class Findings(NamedTuple):
     evidence: Evidence
 
 
+class Judgement(NamedTuple):
+    around: Neighbourhood
+    verdicts: Verdicts
+
+
 def make_publication(
-    resources: Resources,
-    vocabulary: Vocabulary,
-    findings: Findings,
-    skipped: Mapping[str, str],
-    recipe: Recipe,
-    record: BuildRecord,
+    resources: Resources, vocabulary: Vocabulary, findings: Findings, judgement: Judgement | None, plan: Plan
 ) -> Publication:
     scorers, samples, evidence = findings
     names = pa.array(vocabulary.terms, pa.string())
@@ -46,15 +48,17 @@ def make_publication(
         terms["frequency"] = mentions.counts
         examples = mentions.examples.select(["document", "sentence"])
         tables.append({"term_example": examples.append_column("term", names.take(mentions.examples["term"]))})
+    if judgement:
+        tables.append({"learned_evidence": evidence_rows(evidence, judgement.around)})
     rows = [_measure_row(name, evidence, sample) for name, sample in samples.items()]
-    rows += [MeasureRow(name, MEASURES[name].family, skipped=reason) for name, reason in skipped.items()]
+    rows += [MeasureRow(name, MEASURES[name].family, skipped=reason) for name, reason in plan.skipped.items()]
     joined = {
         name: pa.concat_tables([part[name] for part in tables if name in part], promote_options="permissive")
         for name in dict.fromkeys(name for part in tables for name in part)
     }
-    blocks = _blocks(evidence, resources.progress)
+    blocks = _blocks(evidence, judgement, plan.recipe.method == "learned", resources.progress)
     return Publication(
-        pa.table(terms), rows, evidence.known, blocks, joined, record.rows, recipe, vocabulary.links
+        pa.table(terms), rows, evidence.known, blocks, joined, plan.record, plan.recipe, vocabulary.links
     )
 
 
@@ -68,16 +72,19 @@ def _measure_row(name: str, evidence: Evidence, sample: Floats) -> MeasureRow:
     )
 
 
-def _blocks(evidence: Evidence, progress: Progress) -> Iterator[PairBlock]:
-    """Each pair was scored once. It goes out in both directions, in the order of its first term."""
-    rows = np.concatenate([np.flatnonzero(evidence.a != evidence.b), np.arange(len(evidence))]).astype(
-        np.int32
+def _blocks(
+    evidence: Evidence, judgement: Judgement | None, is_hybrid: bool, progress: Progress
+) -> Iterator[PairBlock]:
+    """The learned model types the pairs, whether or not its scores are the hybrid."""
+    verdicts = judgement.verdicts if judgement else None
+    scores = evidence.scores | ({"hybrid": verdicts.scores} if verdicts and is_hybrid else {})
+    rows, a, b, types = both_ways(
+        evidence, verdicts.types if verdicts else np.full(len(evidence), -1, np.int8)
     )
-    turned = np.arange(len(rows)) < len(rows) - len(evidence)
-    a = np.where(turned, evidence.b[rows], evidence.a[rows])
-    b = np.where(turned, evidence.a[rows], evidence.b[rows])
-    parts = np.array_split(np.argsort(a, kind="stable"), len(rows) // _PAIRS_A_BLOCK + 1)
-    for part in progress.track(parts, "Writing the knowledge base", len(parts)):
+    starts = range(0, len(rows), _PAIRS_A_BLOCK)
+    for start in progress.track(starts, "Writing the knowledge base", len(starts)):
+        part = slice(start, start + _PAIRS_A_BLOCK)
+        typing = (types[part], verdicts.confidence[rows[part]]) if verdicts else (None, None)
         yield PairBlock(
-            a[part], b[part], {name: scores[rows[part]] for name, scores in evidence.scores.items()}
+            a[part], b[part], {name: values[rows[part]] for name, values in scores.items()}, *typing
         )

@@ -17,6 +17,7 @@ from kbuild.options import BuildOptions
 from kbuild.progress import Progress
 from kbuild.sources.documents import find_corpus_files
 from kbuild.sources.encoder import Encoder, fetch_encoder
+from kbuild.sources.text import format_suffix
 from kbuild.sources.wordnet import WordNet, find_wordnet, load_wordnet
 from kbuild.workers import Workers
 
@@ -57,7 +58,10 @@ class Resources:
         if need == "encoder":
             return self.encoder is not None
         if need == "parser":
-            return any(".conllu" in path.suffixes for path in self.corpus_files) or bool(find_spec("spacy"))
+            from kbuild.corpus.parsing import find_model
+
+            is_parsed = any(format_suffix(path) == ".conllu" for path in self.corpus_files)
+            return is_parsed or bool(find_spec("spacy") and find_model(self.options.parser_model))
         return bool(getattr(self.options, need))
 
     def shared(self, key: Hashable, make: Callable[[], Value]) -> Value:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from kbuild.arrays import Floats, Ints
+from kbuild.arrays import Floats, Ints, pair_codes, pairs_of
 from kbuild.hybrid.evidence import Evidence
 from kbuild.measures.base import Measure, Scorer
 from kbuild.workers import Workers
@@ -17,15 +17,6 @@ _PAIRS_A_BLOCK = 30_000
 # However few the measures, together they propose this many candidates for each neighbour wanted.
 _PROPOSALS_A_NEIGHBOUR = 6
 _MOST_PROPOSALS = 2_000
-
-
-def pair_codes(a: Ints, b: Ints) -> Ints:
-    """One number for each unordered pair. They sort by the lower term."""
-    return np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
-
-
-def pairs_of(codes: Ints) -> tuple[Ints, Ints]:
-    return (codes >> 32).astype(np.int32), (codes & 0xFFFFFFFF).astype(np.int32)
 
 
 def propose(

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
 
-from kbuild.arrays import Ints
+from kbuild.arrays import Ints, locate
 from kbuild.errors import KbuildError
 from kbuild.resources import Resources
 from kbuild.sources.gold import read_pairs
@@ -28,20 +29,13 @@ class Vocabulary:
     links: pa.Table | None = None
 
     def add_pairs(self, term_a: Sequence[str], term_b: Sequence[str]) -> None:
-        self.given = np.hstack([self.given, locate_or_add(self.terms, term_a, term_b)])
-
-
-def locate_or_add(terms: list[str], term_a: Sequence[str], term_b: Sequence[str]) -> Ints:
-    """The pairs' two rows of positions in `terms`: exact matches, else caseless ones, else new terms."""
-    exact = {term: place for place, term in enumerate(terms)}
-    # As in queries, the spelling that sorts last (the lower-case one) answers for other spellings.
-    caseless = {term.lower(): exact[term] for term in sorted(terms)}
-    for term in dict.fromkeys([*term_a, *term_b]):
-        if term not in exact:
-            exact[term] = caseless.setdefault(term.lower(), len(terms))
-            if exact[term] == len(terms):
-                terms.append(term)
-    return np.array([[exact[term] for term in side] for side in (term_a, term_b)], np.int32)
+        """Terms that are not yet listed, in any case, are added as first spelled."""
+        named = [*term_a, *term_b]
+        new: dict[str, str] = {}
+        for term in compress(named, locate(self.terms, named) < 0):
+            new.setdefault(term.lower(), term)
+        self.terms += new.values()
+        self.given = np.hstack([self.given, locate(self.terms, named).reshape(2, -1)])
 
 
 def gather_vocabulary(resources: Resources) -> Vocabulary:

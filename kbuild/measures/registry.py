@@ -2,41 +2,52 @@
 
 from collections.abc import Sequence
 from difflib import get_close_matches
-from importlib import import_module
 
 import pyarrow as pa
 
 from kbuild.errors import KbuildError
 from kbuild.measure_sets import SETS
+from kbuild.measures import (
+    aliases,
+    counts,
+    definitions,
+    distributional,
+    embeddings,
+    glosses,
+    lesk,
+    lsa,
+    patterns,
+    sda,
+    snippets,
+    spelling,
+    taxonomy,
+    tfidf,
+    vectors,
+    wordnet_walk,
+)
 from kbuild.measures.base import Measure
 from kbuild.resources import REMEDIES, Resources
 
 # Each of these modules ends with its `MEASURES`.
 _MODULES = (
-    "taxonomy",
-    "wordnet_walk",
-    "glosses",
-    "lesk",
-    "definitions",
-    "counts",
-    "distributional",
-    "lsa",
-    "sda",
-    "tfidf",
-    "patterns",
-    "aliases",
-    "snippets",
-    "embeddings",
-    "vectors",
-    "spelling",
+    taxonomy,
+    wordnet_walk,
+    glosses,
+    lesk,
+    definitions,
+    counts,
+    distributional,
+    lsa,
+    sda,
+    tfidf,
+    patterns,
+    aliases,
+    snippets,
+    embeddings,
+    vectors,
+    spelling,
 )
-
-MEASURES: dict[str, Measure] = {}
-for _module in _MODULES:
-    try:
-        MEASURES |= {m.name: m for m in import_module(f"kbuild.measures.{_module}").MEASURES}
-    except ModuleNotFoundError:
-        pass
+MEASURES = {measure.name: measure for module in _MODULES for measure in module.MEASURES}
 
 DEFAULT = (
     "wup",
@@ -58,7 +69,6 @@ DEFAULT = (
     "head_words",
     "acronyms",
 )
-DEFAULT = tuple(name for name in DEFAULT if name in MEASURES)
 
 
 def choose(names: Sequence[str], resources: Resources) -> tuple[list[Measure], dict[str, str]]:

@@ -1,6 +1,6 @@
 """What the learned hybrid is, and what it reads besides the scores."""
 
-from sqlalchemy import Column, Float, Table, Text
+from sqlalchemy import BigInteger, Column, Float, LargeBinary, Table, Text
 
 from kbuild.store.tables.base import metadata
 from kbuild.store.tables.core import text
@@ -21,4 +21,21 @@ term_example = Table(
     Column("document", Text, info={"corpus_text": True}),
     Column("sentence", Text, info={"corpus_text": True}),
     comment="The corpus's most telling sentences on a term, the best first.",
+)
+
+learned_evidence = Table(
+    "learned_evidence",
+    metadata,
+    text("part"),
+    Column("start", BigInteger, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+    comment="The learned hybrid's inputs as Arrow streams, so that it can be trained from the file alone.",
+)
+
+learned_model = Table(
+    "learned_model",
+    metadata,
+    Column("data", LargeBinary, nullable=False),
+    comment="The model that `train` made, as an .npz file. With no row, the shipped model is used.",
+    info={"kept": True},
 )
