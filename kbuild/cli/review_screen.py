@@ -152,15 +152,15 @@ class Review:
         return lines
 
     def keys(self, explanation: Explanation | None) -> list[RenderableType]:
-        def row(labels: dict[str, str]) -> Columns:
+        def row(labels: dict[str, str], gap: int = 3) -> Columns:
             return Columns(
-                [Text.assemble((key, "bold yellow"), f" {label}") for key, label in labels.items()]
+                [Text.assemble((key, "bold yellow"), f" {label}") for key, label in labels.items()], (0, gap)
             )
 
         if explanation is None:
             return [row({key: COMMANDS[key] for key in "uq"})]
         question = Text(shown(f"Or accept with what {explanation.term_b} is to {explanation.term_a}:"), "dim")
-        return [row(COMMANDS), question, row({key: label for key, (_, label) in TYPE_KEYS.items()})]
+        return [row(COMMANDS), question, row({key: label for key, (_, label) in TYPE_KEYS.items()}, gap=1)]
 
     def lines(self, content: RenderableType) -> list[list[Segment]]:
         return self.console.render_lines(content, pad=False)

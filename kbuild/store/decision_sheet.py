@@ -39,12 +39,14 @@ MAX_SHEET_ROWS = 1_048_575
 
 # What a spreadsheet program would take for a formula, a number, a date or a truth value.
 MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-NOT_TEXT = re.compile(rf"'*([-+=@#＝＋－＠\d]|[.,$€£(]\d|({MONTHS})\w*\W*\d|(true|false)$)", re.IGNORECASE)
+NOT_TEXT = re.compile(rf"([-+=@#＝＋－＠\d]|[.,$€£(]\d|({MONTHS})\w*\W*\d|(true|false)$)", re.IGNORECASE)
 UNWRITABLE = re.compile("[\x00-\x1f\ufffe\uffff]")
 
 
 def as_cell(term: str) -> str:
-    return UNWRITABLE.sub(lambda found: ascii(found[0])[1:-1], term)
+    """A term that looks like another's marked form gets one more apostrophe, so that no two share a cell."""
+    cell = UNWRITABLE.sub(lambda found: ascii(found[0])[1:-1], term)
+    return f"'{cell}" if cell.startswith("'") and NOT_TEXT.match(cell.lstrip("'")) else cell
 
 
 def as_csv_cell(term: str) -> str:
@@ -141,7 +143,7 @@ def changes(old: Decision | None, new: Decision) -> bool:
 
 def sheet_decisions(con: Connection, table: Table) -> Iterator[tuple[int, Decision, bool]]:
     """Each row that has a verdict: its number, its decision, and whether it changed since it was written."""
-    spellings = term_spellings(con, in_workbook=table.delimiter is None)
+    spellings = term_spellings(con)
     for row, cells in enumerate(pa.table(table.columns).to_pylist()):
         word, type, was = (cells.get(name, "").lower() for name in ("verdict", "type", "was"))
         try:
@@ -161,11 +163,11 @@ def sheet_decisions(con: Connection, table: Table) -> Iterator[tuple[int, Decisi
         yield row, decision, was != state(verdict, type)
 
 
-def term_spellings(con: Connection, in_workbook: bool) -> dict[str, str]:
+def term_spellings(con: Connection) -> dict[str, str]:
     """The term that each cell stands for. A sheet may have been saved again in the other format."""
     query = "SELECT term FROM term UNION SELECT unnest([term_a, term_b]) FROM decision ORDER BY ALL"
     terms = [term for (term,) in con.execute(query).fetchall()]
     spellings = {term.lower(): term for term in terms}
-    for spell in (as_csv_cell, as_cell) if in_workbook else (as_cell, as_csv_cell):
+    for spell in (as_csv_cell, as_cell):
         spellings.update(zip(tidy(pa.array(map(spell, terms), pa.string())).to_pylist(), terms, strict=True))
     return spellings

@@ -128,3 +128,14 @@ def test_an_export_never_destroys_verdicts_unasked(kbuild_cli, path, tmp_path):
     assert kbuild_cli("export-decisions", path, "-o", sheet, "--overwrite")[0] == 0
     assert "knowledge base itself" in kbuild_cli("export-decisions", path, "-o", path, "--overwrite")[2]
     assert "name a .csv or .xlsx" in kbuild_cli("export-decisions", path, "-o", tmp_path / "sheet.ods")[2]
+
+
+def test_a_csv_sheet_may_come_back_as_a_workbook(kb, tmp_path, pairs, decided):
+    kb.export_decisions(tmp_path / "sheet.csv")
+    book = openpyxl.Workbook()
+    with (tmp_path / "sheet.csv").open(encoding="utf-8-sig", newline="") as file:
+        for row in csv.reader(file):
+            book.active.append([cell or "rejected" for cell in row])
+    book.save(tmp_path / "sheet.xlsx")
+    kb.import_decisions(tmp_path / "sheet.xlsx")
+    assert set(map(frozenset, decided())) == {frozenset(pair[:2]) for pair in pairs}
