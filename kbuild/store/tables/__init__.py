@@ -4,7 +4,7 @@ A table with `info={"kept": True}` survives a rebuild; any other is emptied and 
 A column with `info={"corpus_text": True}` holds sentences of the user's corpus.
 """
 
-from kbuild.store.tables import core, definitions, learned, patterns, review, snippets, thesaurus, training
+from kbuild.store.tables import core, definitions, learned, patterns, snippets, thesaurus, training
 from kbuild.store.tables.base import metadata
 
 __all__ = [
@@ -13,7 +13,6 @@ __all__ = [
     "learned",
     "metadata",
     "patterns",
-    "review",
     "snippets",
     "thesaurus",
     "training",
