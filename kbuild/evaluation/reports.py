@@ -46,32 +46,20 @@ class Result:
 def evaluate_rows(con: Connection, gold: Gold, measures: Sequence[str]) -> list[Result]:
     """The paper's protocol: correlations for judgements, precision and recall for labels."""
     recipe = read_recipe(con) or Recipe()
-    fused, logit = ("hybrid" in measures and recipe.method in methods for methods in (FUSIONS, ["logit"]))
-    inputs = inputs_of(con, recipe) if fused or logit else []
-    bench = Benchmark(con, gold, [*(name for name in measures if not (fused and name == "hybrid")), *inputs])
-    results = []
-    for measure in measures:
-        by_rank = fused and measure == "hybrid"
-        result = Result(gold.name, measure, {})
-        if by_rank:
-            scores = bench.workbench.combine(recipe.method, inputs, recipe.scale)
-        else:
-            scores = bench.scores[measure].copy()
-        if measure == "hybrid" and logit:
-            features = bench.workbench.features(inputs, recipe.scale)
-            seen, held_out = Logit.stored(con, with_folds=True).out_of_fold(
-                bench.term_a, bench.term_b, features
-            )
-            scores[seen] = held_out
-            result.note = "out-of-fold" if seen.any() else None
-        result.metrics = bench.judge(scores, by_rank) | {"coverage": bench.coverage(measure, scores)}
-        result.curve = bench.ranking.curve(scores) if bench.ranking else None
-        results.append(result)
-        if measure == "hybrid" and recipe.method == "learned":
-            result.note = overlap_note(con, bench.term_a, bench.term_b)
-            results += typing_results(con, gold)
-    unjudged = bench.judgements is None and all(set(result.metrics) == {"coverage"} for result in results)
-    if unjudged and bench.related is not None:
+    singles = [name for name in measures if name != "hybrid"]
+    # A fusion must rank within the gold rows, and Logit must leave out each row's fold.
+    recombined = "hybrid" in measures and recipe.method in (*FUSIONS, "logit")
+    bench = Benchmark(con, gold, [*singles, *inputs_of(con, recipe)] if recombined else measures)
+    results = [judged(bench, name, bench.scores[name]) for name in singles]
+    if recombined:
+        results.append(judge_recombined(con, bench, recipe))
+    elif "hybrid" in measures and recipe.method == "learned":
+        note = overlap_note(con, bench.term_a, bench.term_b)
+        results += [judged(bench, "hybrid", bench.scores["hybrid"], note), *typing_results(con, gold)]
+    elif "hybrid" in measures:
+        results.append(judged(bench, "hybrid", bench.scores["hybrid"]))
+    nothing_judged = all(set(result.metrics) == {"coverage"} for result in results)
+    if nothing_judged and bench.judgements is None and bench.related is not None:
         raise KbuildError(
             f"{one_class(gold.name, bench.related)}; give both related and random ones, "
             "or judge a thesaurus with --open"
@@ -79,10 +67,31 @@ def evaluate_rows(con: Connection, gold: Gold, measures: Sequence[str]) -> list[
     return results
 
 
-def overlap_note(con: Connection, term_a: Sequence[str], term_b: Sequence[str]) -> str | None:
+def judged(
+    bench: Benchmark, measure: str, scores: Array, note: str | None = None, by_rank: bool = False
+) -> Result:
+    metrics = bench.judge(scores, by_rank) | {"coverage": bench.coverage(measure, scores)}
+    return Result(bench.name, measure, metrics, note, bench.ranking.curve(scores) if bench.ranking else None)
+
+
+def judge_recombined(con: Connection, bench: Benchmark, recipe: Recipe) -> Result:
+    inputs = inputs_of(con, recipe)
+    if recipe.method in FUSIONS:
+        return judged(
+            bench, "hybrid", bench.workbench.combine(recipe.method, inputs, recipe.scale), by_rank=True
+        )
+    logit = Logit.stored(con, with_folds=True)
+    folds = logit.folds_of(bench.term_a, bench.term_b)
+    scores = logit.out_of_fold(bench.workbench.features(logit.measures, recipe.scale), folds)
+    return judged(bench, "hybrid", scores, "out-of-fold" if (folds >= 0).any() else None)
+
+
+def overlap_note(
+    con: Connection, term_a: Sequence[str], term_b: Sequence[str], labels: bool = False
+) -> str | None:
     from kbuild.hybrid.learned import training_overlap
 
-    return "in-sample" if training_overlap(con, term_a, term_b) > 0 else None
+    return "in-sample" if training_overlap(con, term_a, term_b, labels) > 0 else None
 
 
 def typing_results(con: Connection, gold: Gold) -> list[Result]:
@@ -95,7 +104,9 @@ def typing_results(con: Connection, gold: Gold) -> list[Result]:
     a, b, truth, guesses = (
         [side[row] for row in test] for side in (gold.term_a, gold.term_b, gold.labels, predicted)
     )
-    return [Result(gold.name, "hybrid", {"F1": weighted_f1(truth, guesses)}, overlap_note(con, a, b))]
+    return [
+        Result(gold.name, "hybrid", {"F1": weighted_f1(truth, guesses)}, overlap_note(con, a, b, labels=True))
+    ]
 
 
 def evaluate_open(
@@ -134,8 +145,8 @@ def open_note(con: Connection, links: Sequence[tuple[str, str]]) -> str | None:
     term_a, term_b = [a for a, _ in links], [b for _, b in links]
     method = (read_recipe(con) or Recipe()).method
     if method == "logit":
-        trained = linked_terms(Logit.stored(con, with_folds=True).examples)
-        return "in-sample" if any(b.lower() in trained[a.lower()] for a, b in links) else None
+        folds = Logit.stored(con, with_folds=True).folds_of(term_a, term_b)
+        return "in-sample" if (folds >= 0).any() else None
     return overlap_note(con, term_a, term_b) if method == "learned" else None
 
 

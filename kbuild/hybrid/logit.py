@@ -67,14 +67,14 @@ class Logit:
     # Pairs in lower case.
     examples: dict[tuple[str, str], int] = field(default_factory=dict)
 
-    def out_of_fold(
-        self, term_a: Sequence[str], term_b: Sequence[str], features: Array
-    ) -> tuple[Array, Array]:
-        """Which pairs are training pairs, in either direction, and their scores without their own folds."""
+    def folds_of(self, term_a: Sequence[str], term_b: Sequence[str]) -> Array:
+        """The fold of each pair that is a training pair in either direction, and -1 for the others."""
         pairs = zip(map(str.lower, term_a), map(str.lower, term_b), strict=True)
-        folds = np.array([self.examples.get((a, b), self.examples.get((b, a), -1)) for a, b in pairs])
-        seen = folds >= 0
-        return seen, predict(self.fold_weights[folds[seen]], features[seen]) if seen.any() else np.zeros(0)
+        return np.array([self.examples.get((a, b), self.examples.get((b, a), -1)) for a, b in pairs])
+
+    def out_of_fold(self, features: Array, folds: Array) -> Array:
+        """Each row's score by the weights learned without its fold, or at -1 by the final weights."""
+        return predict(np.array([*self.fold_weights, self.weights])[folds], features)
 
     def store(self, con: Connection) -> None:
         for table in ("logit_weight", "logit_fold_weight", "logit_example"):

@@ -8,7 +8,7 @@ import numpy as np
 from kbuild.errors import KbuildError
 from kbuild.evaluation.benchmark import Benchmark, one_class
 from kbuild.evaluation.metrics import CORRELATIONS, RANKING_METRICS, Array
-from kbuild.hybrid.logit import Logit, fit_folds, fit_weights, folds_by_target, predict
+from kbuild.hybrid.logit import Logit, fit_folds, fit_weights, folds_by_target
 from kbuild.measure_sets import SETS
 from kbuild.progress import Progress
 from kbuild.store.macros import FUSIONS
@@ -50,14 +50,12 @@ def combined_scores(
     if method != "logit":
         return [bench.workbench.combine(method, measures, scale) for bench in benchmarks]
     logit = train_logit(benchmarks, measures, scale)
-    combined = []
-    for bench in benchmarks:
-        features = bench.workbench.features(measures, scale)
-        scores = predict(logit.weights, features)
-        seen, held_out = logit.out_of_fold(bench.term_a, bench.term_b, features)
-        scores[seen] = held_out
-        combined.append(scores)
-    return combined
+    return [
+        logit.out_of_fold(
+            bench.workbench.features(measures, scale), logit.folds_of(bench.term_a, bench.term_b)
+        )
+        for bench in benchmarks
+    ]
 
 
 def make_judge(benchmarks: Sequence[Benchmark], method: str, criterion: str, scale: str) -> Judge:

@@ -40,6 +40,10 @@ def connect(path: Path, read_only: bool) -> Connection:
                 raise KbuildError(f"{path} is not a knowledge base; name another file") from None
             if "version number" in cause or "storage version" in cause:
                 raise KbuildError(f"{path} was written by a newer DuckDB; upgrade kbuild") from None
+            if any(sign in cause for sign in ("enough bytes", "Corrupt")):
+                raise KbuildError(
+                    f"{path} is damaged or cut short; copy it again, or build a new one"
+                ) from None
             if not any(sign in cause for sign in ("set lock", "another process", "different configuration")):
                 raise KbuildError(f"cannot open {path}: {cause}") from None
             if time.monotonic() >= deadline:

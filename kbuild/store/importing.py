@@ -12,25 +12,29 @@ from kbuild.store.loading import given
 from kbuild.store.macros import METHODS
 from kbuild.store.recipe import read_recipe
 
-# A term new to the vocabulary takes one spelling for all its cases.
+# The steps are tables because DuckDB takes an Arrow table for one row, and would plan a cross product.
 CLEAN_SCORES = """
+CREATE OR REPLACE TEMP TABLE raw_score AS
+SELECT term_a, term_b, greatest(score, 0) / greatest(max(score) OVER (), 1) AS score FROM given;
+
+-- A term new to the vocabulary takes one spelling for all its cases.
+CREATE OR REPLACE TEMP TABLE spelling AS
+SELECT
+    word,
+    coalesce(max(term) FILTER (term = word), max(term), max(word) OVER (PARTITION BY lower(word))) AS term
+FROM (SELECT term_a AS word FROM raw_score UNION SELECT term_b FROM raw_score)
+LEFT JOIN term ON lower(term) = lower(word)
+GROUP BY word;
+
 CREATE OR REPLACE TEMP TABLE clean_score AS
-WITH words AS (SELECT term_a AS word FROM given UNION SELECT term_b FROM given),
-spelling AS (
-    SELECT
-        word,
-        coalesce(max(term) FILTER (term = word), max(term), max(word) OVER (PARTITION BY lower(word))) AS term
-    FROM words LEFT JOIN term ON lower(term) = lower(word)
-    GROUP BY word
-),
-scaled AS (
-    SELECT a.term AS a, b.term AS b, greatest(score, 0) / (SELECT greatest(max(score), 1) FROM given) AS score
-    FROM given JOIN spelling a ON a.word = term_a JOIN spelling b ON b.word = term_b
+WITH spelled AS (
+    SELECT a.term AS a, b.term AS b, score
+    FROM raw_score LEFT JOIN spelling a ON a.word = term_a LEFT JOIN spelling b ON b.word = term_b
 )
 SELECT a AS term_a, b AS term_b, max(score)::FLOAT AS score
-FROM (FROM scaled UNION ALL SELECT b, a, score FROM scaled)
+FROM (FROM spelled UNION ALL SELECT b, a, score FROM spelled)
 GROUP BY ALL
-ORDER BY ALL
+ORDER BY ALL;
 """
 
 STORE_MEASURE = (

@@ -122,6 +122,8 @@ def publish(path: Path, publication: Publication, progress: Progress | None = No
 
 def clear(con: Connection, kept_measures: list[str]) -> None:
     install_macros(con)
+    # These models are their measures' evidence, and come back with them.
+    con.execute("DELETE FROM model WHERE kind = 'svm'")
     for name, table in metadata.tables.items():
         if kept_measures and name in ("measure", "known", "similarity", "evaluation", "evaluation_curve"):
             con.execute(f"DELETE FROM {name} WHERE NOT list_contains(?, measure)", [kept_measures])

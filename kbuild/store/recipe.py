@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 
 from kbuild.errors import KbuildError
+from kbuild.relation_types import GOOD_NEIGHBOUR
 from kbuild.store.connections import Connection
 
 SCALES = ("fixed", "minmax")
@@ -18,7 +19,7 @@ class Recipe:
     scale: str = "fixed"
     top: int | None = 10
     k_percent: float | None = None
-    min_score: float = 0.0
+    min_score: float | None = None
 
     def __post_init__(self) -> None:
         if self.scale not in SCALES:
@@ -27,8 +28,15 @@ class Recipe:
             raise KbuildError(f"--top must be from 1 to {2**31 - 1}, not {self.top}")
         if self.k_percent is not None and not 0 < self.k_percent <= 100:
             raise KbuildError(f"--k-percent must be above 0 and at most 100, not {self.k_percent}")
-        if not 0 <= self.min_score <= 1:
+        if self.min_score is not None and not 0 <= self.min_score <= 1:
             raise KbuildError(f"--min-score must be from 0 to 1, not {self.min_score}")
+
+    @property
+    def floor(self) -> float:
+        """The least score of a neighbour. Only the learned method's scores have a meaning to set one by."""
+        if self.min_score is not None:
+            return self.min_score
+        return GOOD_NEIGHBOUR if self.method == "learned" else 0.0
 
     def cut(self, top: int | None, k_percent: float | None, min_score: float | None) -> "Recipe":
         """This recipe with those thresholds that are given."""

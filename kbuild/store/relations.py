@@ -66,7 +66,7 @@ def relations_query(recipe: Recipe, terms: Sequence[str] | None) -> tuple[str, d
     knn = "knn_percent('hybrid', $cut)" if recipe.k_percent else "knn_top('hybrid', $cut)"
     cut = recipe.k_percent or recipe.top or Recipe.top
     query = RELATIONS.format(inverse_type=INVERSE_TYPE, wanted=wanted, knn=knn)
-    return query, {**named, "cut": cut, "min_score": recipe.min_score, "confident": CONFIDENT}
+    return query, {**named, "cut": cut, "min_score": recipe.floor, "confident": CONFIDENT}
 
 
 def refresh_relation(con: Connection, terms: Sequence[str] | None = None) -> None:

@@ -20,7 +20,10 @@ def publication(matrices=None, terms=TERMS, recipe=None, scope=None, **block):
     singles = {name: matrix for name, matrix in matrices.items() if name != "hybrid"}
     return Publication(
         pa.table({"term": terms}),
-        [MeasureRow(name, "test", mean=m.mean(), deviation=m.std()) for name, m in singles.items()],
+        [
+            MeasureRow(name, "test", coverage=m.any(axis=1).mean(), mean=m.mean(), deviation=m.std())
+            for name, m in singles.items()
+        ],
         {name: matrix.any(axis=1) for name, matrix in singles.items()},
         [PairBlock(a, b, scores, **{name: values[a, b] for name, values in block.items()})],
         build={"versions": {"kbuild": "0"}},

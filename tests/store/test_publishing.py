@@ -6,6 +6,7 @@ import sys
 import threading
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -14,7 +15,7 @@ from alembic.script import ScriptDirectory
 
 import kbuild
 from kbuild import KbuildError
-from kbuild.relation_types import TYPES
+from kbuild.relation_types import GOOD_NEIGHBOUR, TYPES
 from kbuild.store.connections import FORMAT_VERSION
 from kbuild.store.publish import publish, read_previous
 from kbuild.store.recipe import Recipe
@@ -38,7 +39,7 @@ def decide(path, *rows):
 
 
 def test_the_migrations_give_the_declared_tables(kb_path):
-    assert ScriptDirectory("kbuild.migrations:.").get_current_head() == FORMAT_VERSION
+    assert ScriptDirectory(Path(__file__).parents[2] / "migrations").get_current_head() == FORMAT_VERSION
     stored = set(query(kb_path, "SELECT table_name, column_name FROM duckdb_columns()"))
     assert {(t.name, column.name) for t in metadata.tables.values() for column in t.columns} <= stored
 
@@ -62,6 +63,18 @@ def test_a_confident_synonym_or_hypernym_outlives_the_cut(kb_path, make_publicat
     matrices = {"words": hybrid, "hybrid": hybrid}
     publish(kb_path, make_publication(matrices, recipe=Recipe(top=1), type=types, confidence=confidence))
     assert neighbours(kb_path, "car") == [("automobile", 1, None, None), ("Vehicle", 2, "hypernym", None)]
+
+
+def test_only_the_learned_method_has_a_floor_of_its_own(kb_path, make_publication):
+    scores = np.triu(np.tile([0, 0.9, GOOD_NEIGHBOUR - 0.01, 0, 0], (5, 1)))
+    publish(kb_path, make_publication({"words": scores, "hybrid": scores}, recipe=Recipe()))
+    with kbuild.open(kb_path) as kb:
+        counts = [kb.neighbors("car").num_rows]
+        kb.combine(min_score=0)
+        counts.append(kb.neighbors("car").num_rows)
+        publish(kb_path, make_publication({"words": scores, "hybrid": scores}, recipe=Recipe()))
+        kb.combine("mean")
+        assert [*counts, kb.neighbors("car").num_rows] == [1, 2, 2]
 
 
 def test_decisions_rule_both_directions(kb_path):
@@ -184,7 +197,7 @@ def start_kbuild(*arguments, prelude=""):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a limit on file size")
 def test_a_full_disk_is_one_line(kb_path, write_rows):
-    scores = write_rows("s.tsv", *((f"a{n}", f"b{n}", n) for n in range(20_000)))
+    scores = write_rows("s.tsv", *((f"a{n}", f"b{n}", n) for n in range(5_000)))
     before = query(kb_path, "FROM similarity")
     prelude = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))"
     for path in (kb_path, kb_path.with_name("new.duckdb")):

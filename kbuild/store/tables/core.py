@@ -125,7 +125,7 @@ recipe = Table(
     text("scale"),
     Column("top", Integer),
     Column("k_percent", Double),
-    Column("min_score", Double, nullable=False),
+    Column("min_score", Double),
     comment="One row: how `hybrid` is made and cut. `measures` is a JSON list; [] means the build's.",
 )
 
