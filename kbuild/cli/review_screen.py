@@ -1,6 +1,7 @@
 """`kbuild review`: one relation a screen, one key a decision."""
 
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import groupby, islice
@@ -102,7 +103,7 @@ class Review:
 
     def decide(self, explanation: Explanation, key: str) -> None:
         pair = explanation.term_a, explanation.term_b
-        actions = {
+        actions: dict[str, Callable[[str, str], Decision]] = {
             "a": partial(self.base.accept, type=explanation.type),
             "r": self.base.reject,
             "s": Decision,

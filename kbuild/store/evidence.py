@@ -129,4 +129,4 @@ def examples(con: Connection, a: str, b: str) -> Iterator[Line]:
     """The terms take turns, and a sentence that holds both comes first."""
     by_term = [con.execute(EXAMPLES, pair).fetchall() for pair in ([a, b], [b, a])]
     for turn in range(EXAMPLES_A_TERM):
-        yield from (("example", *rows[turn]) for rows in by_term if turn < len(rows))
+        yield from (("example", rows[turn][0], rows[turn][1]) for rows in by_term if turn < len(rows))
