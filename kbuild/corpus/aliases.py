@@ -38,10 +38,12 @@ class Statements(NamedTuple):
 def find_aliases(
     shard: Shard, chunker: Chunker, matcher: Matcher, refers: Bools, capitals: Ints
 ) -> Statements:
-    """`refers` is by word type. `capitals` has the most that each term may be capitalised: "CAT" is no cat."""
+    """`refers` is by word type. `capitals` has each term's highest capitalisation: "CAT" is no cat."""
     chunks, classes = chunker.chunks(shard)
     tokens, sentences = shard.stored["tokens"], shard.starts("sentences")
-    rows = find_namings(chunks, classes, tokens, sentences, refers[shard.word_ids[tokens[sentences[:-1]]]])
+    opens_document = np.isin(sentences[:-1], shard.starts("documents"), kind="table")
+    refers_back = refers[shard.word_ids[tokens[sentences[:-1]]]] & ~opens_document
+    rows = find_namings(chunks, classes, tokens, sentences, refers_back)
     rows[1::2], rows[2::2] = chunks.starts[rows[1::2]], chunks.stops[rows[2::2]]
     rows = np.hstack([rows, np.insert(find_acronyms(shard, classes), 0, ABBREVIATED, axis=0)])
     is_whole = _are_whole(rows[1::2], rows[2::2], shard.gaps, classes).all(axis=0)

@@ -1,6 +1,7 @@
 """Cuts sentences into short phrases and the cues between them, in one pass and without a parser."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -72,7 +73,11 @@ class Chunker:
     def __init__(
         self, cues: Mapping[int, Sequence[str]], lexicon: Lexicon, classes: Ints, compounds: Matcher | None
     ) -> None:
-        words, self._moves, self._accepts = _automaton({**cues, **_COMMON_CUES})
+        words, self._moves, self._accepts = _automaton(
+            tuple(
+                (kind, cue) for kind, spellings in (*cues.items(), *_COMMON_CUES.items()) for cue in spellings
+            )
+        )
         symbols = positions(pc.utf8_lower(lexicon.words), pa.array(words)) + 1
         # "OR" and "AS" are names.
         self._symbols = np.where((classes & ACRONYM > 0) & (classes & WORD > 0), 0, symbols).astype(np.int16)
@@ -83,7 +88,7 @@ class Chunker:
         classes = shard.by_token(self._classes[shard.word_ids])
         compounds = np.zeros(len(shard) + 1, np.uint8)
         if self._compounds is not None:
-            _mark(compounds, *self._compounds.find(shard)[:2])
+            _mark(compounds, classes, *self._compounds.find(shard)[:2])
         units = _units(
             classes, shard.by_token(self._symbols[shard.word_ids]),
             shard.gaps, compounds, shard.starts("sentences"), self._moves, self._accepts,
@@ -91,10 +96,10 @@ class Chunker:
         return Chunks(*_phrases(*units)), classes
 
 
-def _automaton(cues: Mapping[int, Sequence[str]]) -> tuple[list[str], Ints, Ints]:
+@cache
+def _automaton(cues: tuple[tuple[int, str], ...]) -> tuple[list[str], Ints, Ints]:
     """The cues' words; by state and word (from 1), the next state or 0; and by state, the cue it ends."""
-    kinds = [kind for kind, spellings in cues.items() for _ in spellings]
-    slots = [spelling.split() for spellings in cues.values() for spelling in spellings]
+    slots = [spelling.split() for _, spelling in cues]
     words = sorted({word for cue in slots for slot in cue for word in slot.strip("[]").split("|")})
 
     def places_from(cue: int, place: int) -> list[tuple[int, int]]:
@@ -111,13 +116,15 @@ def _automaton(cues: Mapping[int, Sequence[str]]) -> tuple[list[str], Ints, Ints
         states += [new for new in dict.fromkeys(map(frozenset, following.values())) if new not in states]
         moves.append([0, *(states.index(frozenset(following[w])) if w in following else 0 for w in words)])
         ended = [cue for cue, place in state if place == len(slots[cue])]
-        accepts.append(kinds[min(ended)] if ended else NO_CUE)
+        accepts.append(cues[min(ended)][0] if ended else NO_CUE)
     return words, np.array(moves, np.int16), np.array(accepts, np.int16)
 
 
 @compiled
-def _mark(compounds: Ints, starts: Ints, stops: Ints) -> None:
+def _mark(compounds: Ints, classes: Ints, starts: Ints, stops: Ints) -> None:
     for found in range(len(starts)):
+        if classes[stops[found] - 2] & PLURAL and classes[stops[found] - 1] & BREAKS:
+            continue  # "cats sleep" has the lemmas of a compound.
         compounds[starts[found]] |= _STARTS_COMPOUND
         for token in range(starts[found] + 1, stops[found]):
             compounds[token] |= _IN_COMPOUND
@@ -150,6 +157,8 @@ def _units(
                 # A name, or the letter in "vitamin A".
                 kind = WORD | HEAD | kind & (MODIFIER | PLURAL)
             else:
+                if at > begin and kind & WORD and kinds[count - 1] & (WORD | BREAKS) == BREAKS:
+                    kind = WORD | BREAKS | kind & INFLECTED
                 state, probe = moves[0, symbols[at]], at + 1
                 while state:
                     if accepts[state] and (probe == end or gaps[probe] != HYPHENATED):

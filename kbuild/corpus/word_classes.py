@@ -13,7 +13,7 @@ from kbuild.corpus.tokens import matches
     WORD,  # It can be in a phrase.
     HEAD,  # It can be a noun.
     MODIFIER,  # It is mostly an adjective, an adverb, a participle or a number.
-    BREAKS,  # It is mostly a verb or an adverb, so after a noun it starts something new.
+    BREAKS,  # It is mostly a verb or an adverb, so it ends a noun phrase. Of a stop word: a verb follows.
     PLURAL,
     INFLECTED,
     CAPITAL,
@@ -29,6 +29,7 @@ from kbuild.corpus.tokens import matches
 
 _LISTED = {
     DETERMINER: "a an the its their his her our your my some any many most several various certain all",
+    BREAKS: "i we you he she they who can cannot could may might must shall should will would",
     QUOTE: "\" “ ” ‘ ’ '",
     POSSESSIVE: "'s ’s",
     OPENING: "( [",

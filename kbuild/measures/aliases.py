@@ -39,9 +39,9 @@ HALF = 0.5
 class Aliases(Measure):
     """The weighted number of times that the text gives one term as another name for the other.
 
-    It reads "X, also called Y" and its like, "X or Y is a", "X (Y)", and acronyms whose letters fit their long
-    form (Schwartz & Hearst 2003). Two aliases of one phrase are each other's too. A term must be the whole
-    phrase: "high blood pressure (hypertension)" says nothing of "blood pressure".
+    It reads "X, also called Y" and its like, "X or Y is a", "X (Y)", and acronyms whose letters fit their
+    long form (Schwartz & Hearst 2003). Two aliases of one phrase are each other's too. A term must be the
+    whole phrase: "high blood pressure (hypertension)" says nothing of "blood pressure".
     """
 
     name = "aliases"
