@@ -7,14 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kbuild.arrays import Floats, Ints
+from kbuild.arrays import Bools, Floats, Ints
 from kbuild.corpus.index import Corpus
 from kbuild.corpus.lemmas import NOUN, fold, positions
 from kbuild.corpus.lexicon import Lexicon
 from kbuild.corpus.shard import Shard
 from kbuild.corpus.term_spans import find_spans
 from kbuild.corpus.term_spellings import usual_spellings
-from kbuild.corpus.word_roles import CAPITAL, OF, word_roles
+from kbuild.corpus.tokens import matches
+from kbuild.corpus.word_roles import CAPITAL, OF, POSSESSIVE, word_roles
 
 if TYPE_CHECKING:
     from kbuild.resources import Resources
@@ -34,7 +35,7 @@ WEAKEST = 1.5
 # One everyday noun is taken for this many terms by score.
 EVERYDAY_EVERY = 3
 SUMMED = ("count", "whole", "documents", "named")
-Candidates = dict[str, Ints]
+Candidates = dict[str, np.ndarray]
 
 
 def extract_terms(corpus: Corpus, resources: "Resources", limit: int) -> list[str]:
@@ -80,7 +81,6 @@ def _count(shard: Shard, roles: Ints) -> Candidates:
     is_new = np.diff(keys, prepend=keys[:1] - 1) != 0
     first = np.flatnonzero(is_new)
     by_token = shard.by_token(roles[shard.word_ids])
-    ofs = np.cumsum(by_token & OF > 0, dtype=np.int32)
     by_span = {
         "count": np.ones(len(keys), bool),
         "whole": spans.is_whole[order],
@@ -88,13 +88,19 @@ def _count(shard: Shard, roles: Ints) -> Candidates:
         "named": by_token[stops - 1] & CAPITAL > 0,
     }
     starts, stops = starts[first], stops[first]
+
+    def holds(role: int) -> Bools:
+        so_far = np.cumsum(by_token & role > 0, dtype=np.int32)
+        return so_far[stops - 1] > so_far[starts]
+
     return {
         "key": keys[first],
         "rest": spans.rests[order[first]],
         "first": shard.lemmas[starts],
         "head": shard.lemmas[stops - 1],
         "length": (stops - starts).astype(np.int8),
-        "has_of": ofs[stops - 1] > ofs[starts],
+        "has_of": holds(OF),
+        "has_owner": holds(POSSESSIVE),
         **{name: np.add.reduceat(values, first, dtype=np.int32) for name, values in by_span.items()},
     }
 
@@ -137,9 +143,12 @@ def _scores(candidates: Candidates, lexicon: Lexicon) -> Floats:
     is_loose = (special[first] < 0.5) & (cohesion < 0.05)
     scores += is_phrase * (0.6 * special[first] - 0.9 - is_loose)
     scores -= candidates["has_of"] * np.where(cohesion < 0.3, 2, 0.7)
+    # Much of what is said of Crohn is "Crohn's disease". Little of what is said of the Sun is "Sun's mass".
+    scores -= 3 * (candidates["has_owner"] & (count < 0.1 * lexicon.counts[first]))
 
     is_unknown_word = ~is_phrase & ~lexicon.senses[head].any(axis=1)
-    return np.where(support >= 2 + is_unknown_word, scores, -np.inf)
+    is_label = ~is_phrase & matches(lexicon.lemmas, r"^(.|[ivx]+|\d+)$")[head]
+    return np.where((support >= 2 + is_unknown_word) & ~is_label, scores, -np.inf)
 
 
 def _everyday(candidates: Candidates, lexicon: Lexicon) -> Ints:
@@ -149,7 +158,7 @@ def _everyday(candidates: Candidates, lexicon: Lexicon) -> Ints:
     keyness = _keyness(lexicon)[head]
     # In a few pages, a noun that the dictionary knows need not recur.
     is_short = lexicon.counts[lexicon.is_content].sum() < SMALL_CORPUS
-    attested = (whole >= 5) & (keyness > -1) | is_short & ((count > 1) | (lexicon.senses[head, NOUN] > 0))
+    attested = (whole >= 5) & (keyness > -1) | is_short & (whole + (lexicon.senses[head, NOUN] > 0) > 1)
     is_common = (candidates["length"] == 1) & ((2 * named < count) | is_short)
     return _best(np.where(attested & is_common, np.log(count * documents) + keyness, -np.inf), -1)
 

@@ -56,7 +56,7 @@ def _votes(shard: Shard, roles: Ints, wanted: Ints, mostly_lower: Bools) -> pa.T
         kinds[name].to_numpy() for name in ("first", "head", "opens", "span_min", "span_count")
     )
     texts, heads = shard.texts(starts[span], stops[span]), lexicon.words.take(head)
-    is_lower = matches(heads, r"^\p{Ll}")
+    is_lower = matches(heads, r"^\p{Ll}") | lexicon.is_acronym[head]
     lowered = pc.binary_join_element_wise(
         pc.utf8_lower(pc.utf8_slice_codeunits(texts, 0, 1)), pc.utf8_slice_codeunits(texts, 1), ""
     )

@@ -78,7 +78,7 @@ def word_roles(corpus: Corpus) -> Ints:
         acronym | (noun & ~_among(folded, _EMPTY_NOUNS) & ~_among(lexicon.lemmas, _EMPTY_NOUNS)[lemma])
     ] |= HEAD
     roles[acronym | noun | (plain & (participle | gerund | adjective | (uses[:, ADJECTIVE] > 0)))] |= MODIFIER
-    roles[(participle | (verbal > 0.1)) & ~acronym] |= VERBAL
+    roles[(participle | (verbal > 0.1)) & plain & ~acronym] |= VERBAL
     roles[is_plural] |= PLURAL
     roles[gerund | (participle & matches(words, "ing$"))] |= GERUND
     roles[matches(words, r"^(\p{Lu}|\d{1,2})$")] |= LABEL

@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 from kbuild.errors import KbuildError
 from kbuild.sources import cells
 from kbuild.sources.cells import Row
-from kbuild.sources.text import format_suffix
+from kbuild.sources.text import format_suffix, read_blocks
 
 MAX_TERM_LENGTH = 1_000
-MAX_ROWS = 20_000_000
+MAX_LINES = 20_000_000
 BATCH_ROWS = 10_000
 TITLE_ROWS = 10
 NUMBER = r"^[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?$"
@@ -105,11 +105,15 @@ class Table:
         return values.to_numpy(zero_copy_only=False, writable=True)
 
 
-def read_table(path: Path, wanted: Columns, encoding: str = "utf-8", max_rows: int = MAX_ROWS) -> Table:
+def read_table(path: Path, wanted: Columns, encoding: str = "utf-8", max_lines: int = MAX_LINES) -> Table:
     """The wanted columns that the file has. Titles, comments ("# ...") and empty rows are left out."""
     path = Path(path)
     if format_suffix(path) not in (".csv", ".tsv", *WORKBOOKS):
         wanted = replace(wanted, in_tables={})
+    if format_suffix(path) not in WORKBOOKS + OTHER_WORKBOOKS:
+        for block in read_blocks(path, encoding):
+            if block.line - 1 + block.data.count(b"\n") > max_lines:
+                raise KbuildError(f"{path} is over the limit of {max_lines:,} lines. Split it.")
     delimiter, rows = open_rows(path, wanted, encoding)
     sample, rows = cells.peek(rows)
     header, places = _find_header(sample, wanted)
@@ -120,15 +124,13 @@ def read_table(path: Path, wanted: Columns, encoding: str = "utf-8", max_rows: i
         places = {column: indent + n for n, column in enumerate(wanted.in_order())}
     width = len(sample[header]) if header is not None and delimiter in (",", ";") else None
     first_line = 1 + sum(1 + "".join(row).count("\n") for row in sample[:start])
-    parts, lines, count = [], [], 0
+    parts, lines = [], []
     for batch, numbers in _batches(islice(rows, start, None), first_line):
         part = Table(path, _pick(batch, places), numbers, header is not None, delimiter)
         _check(part, batch, wanted, width)
         parts.append(pa.table(part.columns))
         lines.append(numbers)
-        if (count := count + len(batch)) > max_rows:
-            raise KbuildError(f"{path} is over the limit of {max_rows:,} rows. Split it.")
-    if not count:
+    if not any(map(len, lines)):
         raise KbuildError(f"{path} is empty: it needs rows of {' and '.join(wanted.required)}.")
     whole = pa.concat_tables(parts)
     columns = {name: whole[name].combine_chunks() for name in places}

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from kbuild.sources.tables import Columns, Table, read_table
 
-MAX_TERM_ROWS = 2_000_000
+MAX_LINES = 2_000_000
 
 COLUMNS = Columns(
     {"term": ("terms", "preferred term", "preflabel", "keyword", "keywords", "headword")},
@@ -25,7 +25,7 @@ class TermList:
 
 def read_terms(path: Path, encoding: str = "utf-8") -> TermList:
     """The distinct terms in file order. A term listed twice gets both of its definitions."""
-    table = read_table(path, COLUMNS, encoding, MAX_TERM_ROWS)
+    table = read_table(path, COLUMNS, encoding, MAX_LINES)
     if not table.has_header:
         _check_bare(table)
     terms = table.columns["term"].to_pylist()

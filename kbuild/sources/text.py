@@ -53,6 +53,8 @@ def format_suffix(path: Path) -> str:
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     """The file's content, decompressed as its name says. A failure to read it names the file."""
     try:
+        if path.is_fifo():
+            raise KbuildError(f"{path} is a pipe, and inputs are read more than once. Save it to a file.")
         with path.open("rb") as file:
             decompress = DECOMPRESSORS.get(path.suffix.lower())
             yield decompress(file) if decompress else file

@@ -9,7 +9,7 @@ from kbuild.resources import Resources
 from kbuild.sources.terms import read_terms
 
 SPACE = [
-    "Black holes bend light. A black hole forms when a star collapses. The mass of a black hole is large.",
+    "Black holes bend light. A black hole forms from a star. The mass of a black hole is large.",
     "Astronomers watch neutron stars. A neutron star spins. The neutron star emits X-rays and gamma rays.",
     "We live in the Milky Way. Many different galaxies are brighter than the Milky Way. See www.example.org.",
     "For example, NASA measures the speed of light. The speed of light is constant, and NASA says so.",
@@ -68,7 +68,7 @@ def test_boilerplate_does_not_outrank_the_topic(extract):
         f"The {word} of a quasar is known. A quasar has a {word}." for word in ("jet", "disk", "redshift")
     ]
     terms = extract([*topics, *["Read the privacy policy."] * 200])
-    assert terms.index("quasar") < terms.index("policy")
+    assert terms[0] == "quasar"
 
 
 def test_without_wordnet_phrases_are_still_found(extract, monkeypatch):
