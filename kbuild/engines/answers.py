@@ -58,7 +58,8 @@ class Answers:
         missing = list(
             {key: query for key, query in zip(keys, queries, strict=True) if key not in kept}.items()
         )
-        step = self.server.queries_a_request
+        # Snippets take a server far longer than counts.
+        step = -(-self.server.queries_a_request // (10 if any(query.snippets for _, query in missing) else 1))
         needed = self._spent + -(-len(missing) // step) + (self._size is None)
         if needed > self._budget:
             raise KbuildError(

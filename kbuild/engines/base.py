@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from kbuild.arrays import Ints
+from kbuild.arrays import Ints, pair_codes, pairs_of
 
 Result = TypeVar("Result")
 
@@ -45,12 +45,6 @@ class Engine(ABC):
         """`function(TermSnippets, *shared)` for each batch of the snippets of each term's best pages."""
 
 
-def pair_keys(a: Ints, b: Ints) -> Ints:
-    """One number for each pair, the same in both directions."""
-    return np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
-
-
 def distinct_pairs(a: Ints, b: Ints) -> tuple[Ints, Ints]:
     """Each pair of two different terms once, the lower first, in sorted order."""
-    keys = np.unique(pair_keys(a, b)[a != b])
-    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+    return pairs_of(np.unique(pair_codes(a, b)[a != b]))

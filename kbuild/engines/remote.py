@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from kbuild.arrays import Ints, offsets
+from kbuild.arrays import Ints, offsets, pair_codes, pairs_of
 from kbuild.corpus.lemmas import Lemmatizer
 from kbuild.corpus.matcher import Matcher
 from kbuild.corpus.shard import Shard, analyse
 from kbuild.corpus.snippets import PairFinder, PairSnippets, TermSnippets
 from kbuild.engines.answers import Answers
-from kbuild.engines.base import Engine, Result, pair_keys
+from kbuild.engines.base import Engine, Result
 from kbuild.engines.servers import Answer, Query
 
 PAGES_A_PAIR = 100
@@ -47,10 +47,10 @@ class RemoteEngine(Engine):
 
     def prepare(self, a: Ints, b: Ints, snippets: bool = False) -> None:
         own = np.arange(len(self._terms))
-        keys = np.union1d(self._joint[0], np.concatenate([pair_keys(own, own), pair_keys(a, b)]))
-        low, high = keys >> 32, keys & 0xFFFFFFFF
+        keys = np.union1d(self._joint[0], np.concatenate([pair_codes(own, own), pair_codes(a, b)]))
+        low, high = pairs_of(keys)
         # The answer with a pair's snippets has its count too.
-        with_snippets = np.isin(keys, pair_keys(a, b)) & (low != high) & snippets
+        with_snippets = np.isin(keys, pair_codes(a, b)) & (low != high) & snippets
         is_new = ~np.isin(keys, self._joint[0]) | with_snippets
         counts = np.zeros(len(keys), np.int64)
         counts[np.searchsorted(keys, self._joint[0])] = self._joint[1]
@@ -62,7 +62,7 @@ class RemoteEngine(Engine):
         self._size, self._hits = self._answers.size(), hits
 
     def joint_hits(self, a: Ints, b: Ints) -> Ints:
-        asked = pair_keys(a, b)
+        asked = pair_codes(a, b)
         while True:
             keys, counts = self._joint
             places = np.searchsorted(keys, asked)

@@ -9,12 +9,12 @@ import pyarrow as pa
 from scipy import sparse
 from scipy.special import expit
 
-from kbuild.arrays import Bools, Floats, Ints
+from kbuild.arrays import Bools, Floats, Ints, pair_codes, pairs_of
 from kbuild.cache import Entry
 from kbuild.corpus.contexts import add_up
 from kbuild.corpus.snippet_patterns import windows_of
 from kbuild.corpus.snippets import PairSnippets
-from kbuild.engines.base import Engine, distinct_pairs, pair_keys
+from kbuild.engines.base import Engine, distinct_pairs
 from kbuild.engines.formulas import FORMULAS
 from kbuild.engines.registry import NEEDS, REMOTE, open_engine
 from kbuild.errors import KbuildError
@@ -80,16 +80,17 @@ class SvmScorer(Scorer):
 
     def pairs(self, a: Ints, b: Ints) -> Floats:
         keys, scores = self._score(a, b)
-        places = np.searchsorted(keys, pair_keys(a, b)[a != b])
+        places = np.searchsorted(keys, pair_codes(a, b)[a != b])
         result = self.known[a].astype(np.float32)
         result[a != b] = scores[places]
         return result
 
     def evidence(self, terms: pa.Array) -> dict[str, pa.Table]:
-        keys, cells = self._shown[0], self._shown[1].tocoo()
+        cells = self._shown[1].tocoo()
+        a, b = pairs_of(self._shown[0][cells.row])
         inputs = {
-            "term_a": terms.take(keys[cells.row] >> 32),
-            "term_b": terms.take(keys[cells.row] & 0xFFFFFFFF),
+            "term_a": terms.take(a),
+            "term_b": terms.take(b),
             "position": cells.col,
             "value": cells.data,
         }
@@ -104,12 +105,12 @@ class SvmScorer(Scorer):
 
     def _score(self, a: Ints, b: Ints) -> tuple[Ints, Floats]:
         keys, scores = self._scored
-        asked = pair_keys(a, b)
+        asked = pair_codes(a, b)
         is_new = (a != b) & (np.searchsorted(keys, asked) == np.searchsorted(keys, asked, "right"))
         if is_new.any():
             a, b = distinct_pairs(a[is_new], b[is_new])
             keys, scores = (
-                np.concatenate([keys, pair_keys(a, b)]),
+                np.concatenate([keys, pair_codes(a, b)]),
                 np.concatenate([scores, *self._passes(a, b)]),
             )
             order = np.argsort(keys)
@@ -124,7 +125,7 @@ class SvmScorer(Scorer):
             vectors = feature_vectors(self._engines, self._patterns, *few)
             scores = probability(vectors, self._weights, svm)
             best = np.argsort(-scores, kind="stable")[:SHOWN_PAIRS]
-            keys = np.concatenate([self._shown[0], pair_keys(*few)[best]])
+            keys = np.concatenate([self._shown[0], pair_codes(*few)[best]])
             vectors = sparse.vstack([self._shown[1], vectors[best]], format="csr")
             best = np.argsort(-probability(vectors, self._weights, svm), kind="stable")[:SHOWN_PAIRS]
             self._shown = keys[best], vectors[best]

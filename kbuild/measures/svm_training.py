@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from kbuild.arrays import Bools, Floats, Ints
+from kbuild.arrays import Bools, Floats, Ints, pair_codes
 from kbuild.corpus.lemmas import positions
 from kbuild.corpus.snippet_patterns import Windows, join_windows, windows_of, without_unused_tokens
 from kbuild.corpus.snippets import PairSnippets
-from kbuild.engines.base import Engine, distinct_pairs, pair_keys
+from kbuild.engines.base import Engine, distinct_pairs
 from kbuild.engines.registry import REMOTE, open_engine
 from kbuild.sources.wordnet import NOUN, WordNet
 
@@ -75,7 +75,7 @@ def choose_examples(resources: "Resources", engine: str, wanted: int, held_out: 
     unrelated = (senses[lemmas[c]] * senses[lemmas[d]]).sum(axis=1) == 0
     c, d = sample(c[unrelated], d[unrelated], len(a))
     first, second = distinct_pairs(np.concatenate([a, c]), np.concatenate([b, d]))
-    return Examples(terms, first, second, np.isin(pair_keys(first, second), pair_keys(a, b)))
+    return Examples(terms, first, second, np.isin(pair_codes(first, second), pair_codes(a, b)))
 
 
 def example_windows(engine: Engine, examples: Examples) -> Windows:
