@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kbuild.arrays import Ints, compiled
+from kbuild.arrays import Bools, Ints, compiled
 from kbuild.corpus.lemmas import fold
 from kbuild.corpus.shard import Shard
 from kbuild.corpus.tokens import HYPHENATED, NEW_PARAGRAPH, matches
@@ -32,7 +32,7 @@ def find_acronyms(shard: Shard, classes: Ints) -> Ints:
 
 @compiled
 def _pairs(
-    openings: Ints, words: Ints, gaps: Ints, classes: Ints, is_short: Ints, bounds: Ints, letters: Ints
+    openings: Ints, words: Ints, gaps: Ints, classes: Ints, is_short: Bools, bounds: Ints, letters: Ints
 ) -> Ints:
     found, count = np.empty((4, len(openings)), np.int32), 0
     for opening in openings:

@@ -16,7 +16,7 @@ from kbuild.corpus.namings import ABBREVIATED, BRACKETED, SHARED, STATED, find_n
 from kbuild.corpus.quotations import pairs_within, quote
 from kbuild.corpus.shard import Shard
 from kbuild.corpus.tokens import GLUED, NEW_PARAGRAPH
-from kbuild.corpus.word_classes import ACRONYM, BREAKS, CAPITAL, CLOSING, HEAD, OPENING, QUOTE, WORD
+from kbuild.corpus.word_classes import ACRONYM, BREAKS, CAPITAL, CLOSING, HEAD, NUMBER, OPENING, QUOTE, WORD
 from kbuild.sources.ragged import gather, runs
 
 LOWER_CASE, FIRST_CAPITAL, ALL_CAPITALS = range(3)
@@ -71,10 +71,9 @@ def find_aliases(
         shard, terms[first], terms[second], kinds[spans[first]], starts[spans[first]], starts[spans[second]]
     )
 
-    # One word has too many meanings to link its aliases across sentences, so its place is its identity.
-    phrases = np.where(stops - starts > 1, hashes, -1 - (shard.number << 32) - starts.astype(np.int64))[
-        mirror
-    ]
+    # One word, or "type 2", means too many things to link aliases across sentences: its place identifies it.
+    is_specific = stops - starts > 1 + (classes[stops - 1] & (NUMBER | ACRONYM) > 0)
+    phrases = np.where(is_specific, hashes, -1 - (shard.number << 32) - starts.astype(np.int64))[mirror]
     is_firm = (kinds == STATED) | (kinds == ABBREVIATED)
     names = pa.table({"phrase": phrases[is_firm], "name": hashes[is_firm]})
     spans, terms = spans[is_firm[spans]], terms[is_firm[spans]]

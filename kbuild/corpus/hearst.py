@@ -1,6 +1,6 @@
 """Finds the lists that lexico-syntactic patterns introduce, among a shard's phrases."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -99,7 +99,8 @@ def find_concordances(chunks: Chunks) -> Concordances:
 
 
 @compiled
-def is_preposition(cue: Ints) -> Ints:
+def is_preposition(cue: Any) -> Any:
+    """Of one cue, or of an array of them."""
     return (cue == OF) | (cue == PREPOSITION) | (cue >= OF_THE)
 
 

@@ -11,6 +11,7 @@ from kbuild.corpus.chunks import (
     FIRST,
     FIRST_CUE,
     NO_CUE,
+    NOMINAL,
     OF,
     OR,
     PREPOSITION,
@@ -108,7 +109,7 @@ def find_namings(chunks: Chunks, classes: Ints, words: Ints, sentence_starts: In
             continue
         if cue == ALIAS:
             anchor = _before_parenthesis(phrase, chunks, classes, sentence_starts[sentence], anchor)
-        first, last = (_first_of_name(anchor, chunks, classes), anchor) if anchor >= 0 else (-1, -1)
+        first, last = _first_of_name(anchor, chunks, classes, cue == ALIAS), anchor
         if anchor >= 0 and columns[anchor] >= 0 and cue != IS_ALIAS and cue != BRACKET:
             if cue == OR:  # It is in a list that has been read.
                 continue
@@ -189,7 +190,7 @@ def _last_of_name(phrase: int, chunks: Chunks) -> int:
 
 
 @compiled
-def _first_of_name(phrase: int, chunks: Chunks, classes: Ints) -> int:
+def _first_of_name(phrase: int, chunks: Chunks, classes: Ints, is_stated: bool) -> int:
     """Going back, a name is all that a cue could mean: "fat under the skin", "head and neck cancer"."""
     starts, _, stops, cues, anchors, _, traits = chunks
     while phrase > 0 and not traits[phrase] & FIRST:
@@ -198,7 +199,9 @@ def _first_of_name(phrase: int, chunks: Chunks, classes: Ints) -> int:
         if not (is_attached and cue in (OF, WITH, PREPOSITION, AND)) and stops[before] != starts[phrase]:
             break
         is_verb = classes[stops[before] - 1] & BREAKS and not traits[before] & (FIRST | DETERMINED)
-        if is_verb and cue != OF:
+        # Not so after an adjective, nor in "risks for heart disease, also called".
+        is_object = not traits[before] & NOMINAL or (is_stated and not traits[phrase] & DETERMINED)
+        if (is_verb and cue != OF) or (cue == PREPOSITION and is_object):
             break
         phrase = before
     return phrase
@@ -213,7 +216,7 @@ def _before_parenthesis(phrase: int, chunks: Chunks, classes: Ints, sentence_sta
         if depth < 0:
             before = np.searchsorted(chunks.stops, token, side="right") - 1
             touches = before >= 0 and token - chunks.stops[before] <= (classes[token - 1] & QUOTE > 0)
-            return before if touches else -1
+            return int(before) if touches else -1
     return anchor
 
 

@@ -111,7 +111,7 @@ class Parser:
         words = shard.stored["words"].take(shard.stored["tokens"][tokens])
         bounds = offsets(np.diff(starts)[sentences]).astype(np.int32)
         texts = (
-            Doc(pipeline.vocab, words=text, sent_starts=[True] + [False] * (len(text) - 1))
+            Doc(pipeline.vocab, words=text, sent_starts=[True, *[False] * (len(text) - 1)])
             for text in pa.ListArray.from_arrays(bounds, words).to_pylist()
         )
         with threadpool_limits(1):

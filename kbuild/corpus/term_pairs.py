@@ -48,8 +48,8 @@ class _Members:
 
     def of(self, phrases: Ints, ways: int = _WHOLE) -> Pairs:
         """For each occurrence that stands for one of the phrases: the phrase's place, and the occurrence."""
-        spans = (column[phrases] for column in (self.chunks.starts, self.chunks.cores, self.chunks.stops))
-        return _members(*spans, self.firsts, self.found.starts, self.found.stops, ways)
+        starts, cores, stops = (column[phrases] for column in self.chunks[:3])
+        return _members(starts, cores, stops, self.firsts, self.found.starts, self.found.stops, ways)
 
     def linked(self, phrases: Ints, ways: int = _WHOLE) -> Pairs:
         """The occurrences on the two sides of these phrases' cues."""

@@ -51,7 +51,7 @@ class StatedPairs(PairTable):
         forwards, backwards = (
             _look_up(*parts(self._counts), *pair, len(self._names)) for pair in ((a, b), (b, a))
         )
-        clues = {}
+        clues: dict[str, Floats] = {}
         for name, ab, ba in zip(self._names, forwards, backwards, strict=True):
             clues |= {f"{name}_ab": ab, f"{name}_ba": ba} if name in self._directed else {name: ab + ba}
         return {name: np.log1p(counts) for name, counts in clues.items()}

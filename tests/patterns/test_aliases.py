@@ -29,6 +29,7 @@ def aliases(resources, terms):
         'Gout (also known as "podagra") hurts.',
         "Doctors treat gout, which is sometimes referred to as podagra.",
         "Gout (Latin: gutta; formerly called podagra) hurts.",
+        "Beer is a risk for gout (also called podagra).",
         "Gout may also be called podagra.",
         "Gout, or simply podagra, is a disease.",
         "Gout, short for podagra, hurts.",
@@ -82,7 +83,7 @@ def test_ways_to_state_an_alias(reading, text):
         ),
         # The phrase that they share is no term, and is in two sentences.
         (
-            "Lyme borreliosis is also called alpha fever. Lyme borreliosis (also known as beta fever) is rare.",
+            "Lyme disease is also called alpha fever. Lyme disease (also known as beta fever) is rare.",
             "alpha fever, beta fever",
             {"alpha fever = beta fever (shared)"},
         ),
@@ -108,6 +109,7 @@ def test_kinds(reading, text, terms, expected):
         ("Gout is a disease. Doctors use a drug. It is also called colchicine.", "gout, doctor, colchicine"),
         ("They mine metals (tin, lead).", "metal, tin, lead"),
         ("They met the broadcaster (NBC).", "broadcaster, NBC"),
+        ("Type 1 is also called alpha fever. Type 1 is also called beta pox.", "alpha fever, beta pox"),
         ("Green stands for hope.", "green, hope"),
         ("Buy a cat or a dog.", "cat, dog"),
         ("We use computed axial tomography (CAT). A cat is no other cat.", "computed axial tomography, cat"),

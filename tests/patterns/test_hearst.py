@@ -76,7 +76,7 @@ def test_the_synonym_pattern(reading):
         # Compounds of three nouns stay whole, on both sides.
         (
             "Software design patterns such as the model view controller are common.",
-            "software design pattern, design pattern, pattern, model view controller, model, view, controller",
+            "software design pattern, design pattern, pattern, model view controller, model, controller",
             {"model view controller < software design pattern"},
         ),
         ("They sell foods such as hot dogs.", "food, hot dog, dog", {"hot dog < food"}),
