@@ -10,13 +10,12 @@ import pyarrow.compute as pc
 
 from kbuild.arrays import Floats, Ints
 from kbuild.cache import digest
-from kbuild.corpus.dictionary_index import READERS, dictionary_index, spelling_key
+from kbuild.corpus.dictionary_index import READERS, dictionary_index
+from kbuild.corpus.headwords import match_headwords
 from kbuild.corpus.index import Corpus, index_documents
-from kbuild.corpus.lemmas import ACRONYM, Lemmatizer
-from kbuild.corpus.tokens import matches
 from kbuild.sources import dictionary_rows as row
 from kbuild.sources.abstracts import read_abstracts
-from kbuild.sources.ragged import best_of_rows, runs
+from kbuild.sources.ragged import runs
 
 if TYPE_CHECKING:
     from kbuild.resources import Resources
@@ -26,8 +25,6 @@ SCHEMA = pa.schema(
     {"term": "int32", "source": "int8", "role": "int8", "form": "int8", "text": "string", "weight": "float32"}
 )
 MOST_SENSES = 30
-# How well a headword fits a term, best first.
-SINGULAR, EXACT, CASELESS, LEMMA, UNQUALIFIED, ACRONYM_OF_WORD = range(6)
 
 
 @dataclass(frozen=True)
@@ -81,14 +78,6 @@ def abstracts_corpus(resources: "Resources") -> Corpus:
     return resources.shared(key, index)
 
 
-def singular_key(texts: pa.Array, lemmatizer: Lemmatizer) -> pa.Array:
-    """The spelling key, with the last word as its lemma."""
-    halves = pc.extract_regex(texts, r"(?s)^(?P<front>(?:.*[ -])?)(?P<last>.*)$")
-    return pc.binary_join_element_wise(
-        spelling_key(halves.field(0)), lemmatizer.lemmatize(halves.field(1)), ""
-    )
-
-
 def _table(
     term: Ints, source: str, role: int | Ints, form: int | Ints, text: pa.Array, weight: float | Floats
 ) -> pa.Table:
@@ -103,84 +92,26 @@ def _own(resources: "Resources", terms: Sequence[str]) -> pa.Table:
 
 def _from_wordnet(resources: "Resources", terms: Sequence[str]) -> pa.Table:
     wordnet = resources.wordnet
-    senses = best_of_rows(wordnet.senses(terms), MOST_SENSES)
-    term = runs(np.diff(senses.indptr))[0]
-    form = np.minimum(wordnet.synset_pos[senses.indices], row.OTHER)
-    weight = senses.data / senses.data[senses.indptr[term]]
-    return _table(term, WORDNET, row.GLOSS, form, wordnet.glosses.take(senses.indices), weight)
+    senses = wordnet.senses(terms)
+    term, rank = runs(np.diff(senses.indptr))
+    order = np.lexsort((-senses.data, term))
+    weight = senses.data[order] / senses.data[order[senses.indptr[term]]]
+    synset = senses.indices[order]
+    form = np.minimum(wordnet.synset_pos[synset], row.OTHER)
+    rows = _table(term, WORDNET, row.GLOSS, form, wordnet.glosses.take(synset), weight)
+    return rows.filter(rank < MOST_SENSES)
 
 
 def _from_file(resources: "Resources", source: str, terms: Sequence[str]) -> pa.Table:
-    """A term takes the entries spelled as it is, then those in another case, and a plural its singular's.
-
-    Failing those, it takes the entries of its lemma, or those without its qualifier in brackets.
-    """
-    index, written = dictionary_index(resources, source), pa.array(terms, pa.string())
-    wanted = _wanted_keys(written, resources.lemmatizer)
-    entries = index.look_up(wanted["key"].combine_chunks())
-    hits = _hits(wanted, entries, written)
-
-    # The dictionary knows inflections that the lemmatiser does not.
-    is_lemma = entries["role"].to_numpy()[hits["entry"]] == row.LEMMA
-    inflected = hits.filter(is_lemma & ~np.isin(hits["term"], hits["term"].filter(~is_lemma)))
-    hits = hits.filter(~is_lemma)
-    if len(inflected):
-        keys = spelling_key(entries["text"].take(inflected["entry"]).combine_chunks())
-        wanted = (
-            _keys(inflected["term"].to_numpy(), keys, LEMMA).group_by(["term", "key", "fit"]).aggregate([])
-        )
-        lemmas = index.look_up(keys)
-        lemmas = lemmas.filter(pc.not_equal(lemmas["role"], row.LEMMA))
-        more = _hits(wanted, lemmas, written)
-        hits = pa.concat_tables([hits, more.set_column(1, "entry", pc.add(more["entry"], len(entries)))])
-        entries = pa.concat_tables([entries, lemmas])
-
-    term, entry, fit = (hits[name].to_numpy() for name in ("term", "entry", "fit"))
-    role, form = (entries[name].to_numpy()[entry] for name in ("role", "form"))
-    best = np.full(len(terms), ACRONYM_OF_WORD)
-    np.minimum.at(best, term, fit)
-    order = np.lexsort((entry, fit, role, term))
-    order = order[fit[order] <= np.maximum(best[term[order]], CASELESS)]
-    # Glosses, major and then minor, are ranked together.
-    group = term[order].astype(np.int64) * 100 + np.maximum(role[order], row.MINOR_GLOSS)
-    rank = np.arange(len(order)) - np.searchsorted(group, group)
+    index = dictionary_index(resources, source)
+    rows = match_headwords(index, pa.array(terms, pa.string()), resources.lemmatizer)
+    rows = rows.sort_by([(name, "ascending") for name in ("term", "role", "fit", "entry")]).combine_chunks()
+    term, role, form = (rows[name].to_numpy() for name in ("term", "role", "form"))
+    # A term's glosses come first, so their rank is their place among its rows.
+    rank = runs(np.bincount(term))[1]
+    weight = np.where(
+        role == row.GLOSS, 1 / (1 + rank), np.where(role == row.MINOR_GLOSS, 1 / (1 + 3 * rank), 1)
+    )
     # An encyclopaedia's second article under one name is about something else.
-    wanted_rank = rank < np.where(
-        role[order] <= row.MINOR_GLOSS, 1 if source == ABSTRACTS else MOST_SENSES, np.inf
-    )
-    kept, rank = order[wanted_rank], rank[wanted_rank]
-    weight = np.where(role[kept] == row.MINOR_GLOSS, 1 / (1 + 3 * rank), 1 / (1 + rank))
-    texts = entries["text"].take(entry[kept]).combine_chunks()
-    return _table(term[kept], source, role[kept], form[kept], texts, weight)
-
-
-def _keys(term: Ints, keys: pa.Array, fit: int | Ints) -> pa.Table:
-    return pa.table({"term": term, "key": keys, "fit": np.full(len(term), fit)})
-
-
-def _wanted_keys(written: pa.Array, lemmatizer: Lemmatizer) -> pa.Table:
-    everyone, own = np.arange(len(written)), spelling_key(written)
-    singular = singular_key(written, lemmatizer)
-    bare = singular_key(pc.replace_substring_regex(written, r" \([^()]*\)$", ""), lemmatizer)
-    return pa.concat_tables(
-        [
-            _keys(everyone, own, CASELESS),
-            _keys(everyone, singular, np.where(matches(own, "s$"), SINGULAR, LEMMA)).filter(
-                pc.not_equal(singular, own)
-            ),
-            _keys(everyone, bare, UNQUALIFIED).filter(pc.not_equal(bare, singular)),
-        ]
-    )
-
-
-def _hits(wanted: pa.Table, entries: pa.Table, written: pa.Array) -> pa.Table:
-    """term, entry, fit. An acronym takes only an acronym's entry, which is a word's last resort."""
-    hits = wanted.join(
-        pa.table({"key": entries["key"], "entry": np.arange(len(entries))}), "key", join_type="inner"
-    )
-    term, entry, fit = (hits[name].to_numpy() for name in ("term", "entry", "fit"))
-    heads = entries["head"].combine_chunks()
-    exact = pc.equal(written.take(term), heads.take(entry)).to_numpy(zero_copy_only=False)
-    term_is_acronym, head_is_acronym = matches(written, ACRONYM)[term], matches(heads, ACRONYM)[entry]
-    fit = np.where(exact, EXACT, np.where(head_is_acronym & ~term_is_acronym, ACRONYM_OF_WORD, fit))
-    return pa.table({"term": term, "entry": entry, "fit": fit}).filter(head_is_acronym | ~term_is_acronym)
+    kept = (role > row.MINOR_GLOSS) | (rank < (1 if source == ABSTRACTS else MOST_SENSES))
+    return _table(term, source, role, form, rows["text"], weight).filter(kept)

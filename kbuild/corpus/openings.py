@@ -27,7 +27,7 @@ _LETTERS = {
     "W": "that which who whose when where if",
     "&": "and or",
     ",": ",",
-    ";": "; :",
+    ";": ";",
     "(": "(",
     ")": ")",
 }
@@ -56,7 +56,7 @@ class Openings(NamedTuple):
     @classmethod
     def of(cls, shard: Shard, forms: Ints) -> "Openings":
         """Each of the shard's documents is a definition of the given form."""
-        letters, starts = shard.by_token(_word_letters(shard)[shard.word_ids]), shard.starts("documents")[:-1]
+        letters, starts = _letters(shard), shard.starts("documents")[:-1]
         sentences = shard.starts("sentences")
         stops = sentences[np.minimum(np.searchsorted(sentences, starts, "right"), len(sentences) - 1)]
         lengths = np.minimum(np.minimum(stops, shard.starts("documents")[1:]) - starts, _LONGEST)
@@ -82,7 +82,7 @@ class Openings(NamedTuple):
         return inside & np.isin(before, list(b"S&(")) & np.isin(after, list(b",;()&CR"))
 
 
-def _word_letters(shard: Shard) -> np.ndarray:
+def _letters(shard: Shard) -> np.ndarray:
     lexicon = shard.lexicon
     uses = lexicon.tags + lexicon.senses
     letters = np.full(len(uses), ord("N"), np.uint8)
@@ -92,8 +92,13 @@ def _word_letters(shard: Shard) -> np.ndarray:
     for letter, lemmas in _LETTERS.items():
         letters[positions(lexicon.lemmas, pa.array(lemmas.split())) >= 0] = ord(letter)
     letters, uses = letters[lexicon.lemma_of_word], uses[lexicon.lemma_of_word]
-    # "Used" is a participle, and "building", which is its own lemma, is not.
     inflected = pc.not_equal(pc.utf8_lower(lexicon.words), lexicon.lemmas.take(lexicon.lemma_of_word))
     verbal = inflected.to_numpy(zero_copy_only=False) & (uses[:, VERB] > 0) & ~matches(lexicon.words, "s$")
     letters[verbal & np.isin(letters, list(b"NAK"))] = ord("P")
+    # "A fish eating squid", but "an office building in town".
+    letters, ends_in_ing = letters[shard.words], matches(lexicon.words, "...ing$")[shard.words]
+    letters[ends_in_ing & (letters == ord("N")) & np.isin(np.roll(letters, -1), list(b"DNKA"))] = ord("P")
+    # "A fish found at sea", but "a rare find".
+    mostly_verb = (uses[:, VERB] > 5 * uses[:, NOUN])[shard.words]
+    letters[mostly_verb & (letters == ord("N")) & (np.roll(letters, 1) == ord("N"))] = ord("P")
     return letters

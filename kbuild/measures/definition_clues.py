@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from kbuild.arrays import Floats, Ints
-from kbuild.corpus.dictionary import WIKTIONARY, Definitions, singular_key
+from kbuild.corpus.dictionary import WIKTIONARY, Definitions
+from kbuild.corpus.headwords import singular_key
 from kbuild.corpus.lemmas import ACRONYM, Lemmatizer
 from kbuild.corpus.matcher import Matcher
 from kbuild.corpus.openings import Openings
@@ -64,7 +65,7 @@ class StatedLinks:
     def _naming(self, a: Ints, names: pa.Array, weights: Floats) -> sparse.csr_array:
         said = pa.table({"key": self._keys(names), "a": a, "weight": weights})
         found = said.join(self._terms, "key", join_type="inner")
-        return highest(*(found[name].to_numpy() for name in ("a", "b", "weight")), self._shape)
+        return highest(found["a"].to_numpy(), found["b"].to_numpy(), found["weight"].to_numpy(), self._shape)
 
     def _keys(self, texts: pa.Array) -> pa.Array:
         keys = singular_key(texts, self._lemmatizer)
@@ -92,7 +93,12 @@ def definition_clues(
     earliness = 1 / (1 + (found.starts - openings.starts[text]) / 50)
     synonyms = stated.listed(row.SYNONYM).maximum(stated.glossed(SYNONYM_GLOSS))
     synonyms = synonyms.maximum(BARE_GLOSS * stated.bare_glosses())
-    synonyms = synonyms.maximum(ALIAS * among(openings.is_alias(found, text)))
+    # The Central African Republic (CAR) is no car.
+    is_acronym = matches(pa.array(terms, pa.string()), ACRONYM)[found.terms]
+    as_written = (glosses.lexicon.is_acronym[glosses.words[found.starts]] == is_acronym) | (
+        found.stops > found.starts + 1
+    )
+    synonyms = synonyms.maximum(ALIAS * among(openings.is_alias(found, text) & as_written))
     antonyms = stated.listed(row.ANTONYM).maximum(stated.glossed(ANTONYM_GLOSS))
     broader = stated.listed(row.HYPERNYM).maximum(stated.listed(row.HYPONYM).T)
     return {

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kbuild.arrays import Floats, Ints, compiled_sums
+from kbuild.arrays import Floats, Ints, compiled_sums, offsets
 from kbuild.corpus.glosses import EXAMPLES, GLOSS, NEIGHBOURS, WORDS, column_idf, gloss_index
 from kbuild.measures.base import Measure, Scorer
 from kbuild.measures.kernels import unit_rows, unit_sparse_rows
@@ -83,11 +83,11 @@ class GlossVectors(Measure):
 class _BestSenses(Scorer):
     def __init__(self, starts: Ints, senses: Ints, vectors: Floats) -> None:
         self.starts, self.senses, self.vectors = starts, senses, vectors
-        has_vector = np.concatenate([[0], np.cumsum(vectors.any(axis=1)[senses])])
-        self.known = np.diff(has_vector[starts]) > 0
+        with_vectors = offsets(np.count_nonzero(vectors, axis=1)[senses])
+        self.known = np.diff(with_vectors[starts]) > 0
 
     def pairs(self, a: Ints, b: Ints) -> Floats:
-        return _best_cosines(self.starts, self.senses, self.vectors, a, b)
+        return np.minimum(_best_cosines(self.starts, self.senses, self.vectors, a, b), 1)
 
 
 @compiled_sums
@@ -99,7 +99,8 @@ def _best_cosines(starts: Ints, senses: Ints, vectors: Floats, a: Ints, b: Ints)
                 cosine = np.float32(0)
                 for dimension in range(vectors.shape[1]):
                     cosine += vectors[sense, dimension] * vectors[other, dimension]
-                scores[pair] = max(scores[pair], min(cosine, 1))
+                if cosine > scores[pair]:
+                    scores[pair] = cosine
     return scores
 
 

@@ -90,7 +90,7 @@ def _best_overlaps(
     scores = np.zeros(len(a), np.float32)
     # The content words of all of a's texts, chained by lemma: place, text, and the next of that lemma.
     first_word = np.full(lemma_count, -1, np.int32)
-    words = np.empty((0, 3), np.int32)
+    words: Ints = np.empty((0, 3), np.int32)
     # The words that one of b's texts shares, chained by a's text: place in a, place in b, next, length.
     matches = np.empty((1024, 4), np.int32)
     first_match = last_match = totals = np.empty(0, np.int32)

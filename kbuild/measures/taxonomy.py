@@ -16,7 +16,8 @@ from scipy import sparse
 from kbuild.arrays import Floats, Ints, compiled, offsets
 from kbuild.measures.base import Measure, Scorer
 from kbuild.measures.hierarchy import Hierarchy, hierarchy_of
-from kbuild.sources.ragged import best_of_rows, gather, highest, runs
+from kbuild.measures.kernels import strongest_cells
+from kbuild.sources.ragged import gather, highest, runs
 from kbuild.sources.wordnet import NOUN
 
 if TYPE_CHECKING:
@@ -79,14 +80,14 @@ class Sweep(Scorer):
     def nearest(self, rows: Ints, count: int) -> tuple[Ints, Ints]:
         """Looks only at the first terms under each ancestor, so a larger vocabulary costs no more."""
         found = _first_meetings(*self.climbs[1:], self.shape, self.heights, self.slopes, rows, count)
-        best = best_of_rows(highest(*found, (len(rows), len(self.known))), count)
-        return np.repeat(rows, np.diff(best.indptr)).astype(np.int32), best.indices
+        place, other, _ = strongest_cells(highest(*found, (len(rows), len(self.known))), count)
+        return rows[place], other
 
 
 class TaxonomyMeasure(Measure):
     family = "taxonomy"
     needs = ("wordnet",)
-    proposes = 15
+    proposes = 12
     scale = "none"
     # Whether a climb costs the information that it gives up, and not its number of links.
     by_information = False

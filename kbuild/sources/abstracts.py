@@ -1,6 +1,7 @@
 """Reads articles' abstracts: DBpedia's files, or any corpus file whose documents have titles."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -12,6 +13,7 @@ from kbuild.errors import KbuildError
 from kbuild.sources import dictionary_rows as row
 from kbuild.sources.batches import Batches, Document, batched
 from kbuild.sources.documents import read_documents
+from kbuild.sources.records import NoTextColumn
 from kbuild.sources.text import format_suffix, read_blocks
 
 ABSTRACT_PROPERTIES = ("http://www.w3.org/2000/01/rdf-schema#comment", "http://dbpedia.org/ontology/abstract")
@@ -24,9 +26,10 @@ def read_abstracts(path: Path, encoding: str = "utf-8") -> Batches:
     """Batches with the columns id, title and text."""
     is_rdf = format_suffix(path) in (".ttl", ".nt")
     found = False
-    for batch in batched(_dbpedia(path, encoding)) if is_rdf else read_documents(path, None, encoding):
-        found |= pc.any(pc.not_equal(batch["title"], ""), min_count=0).as_py()
-        yield batch
+    with suppress(NoTextColumn):
+        for batch in batched(_dbpedia(path, encoding)) if is_rdf else read_documents(path, None, encoding):
+            found |= pc.any(pc.not_equal(batch["title"], ""), min_count=0).as_py()
+            yield batch
     if not found:
         raise KbuildError(
             f"{path} holds no English abstract with a title. Give --abstracts DBpedia's short abstracts, "

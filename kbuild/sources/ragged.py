@@ -21,19 +21,11 @@ def gather(starts: Ints, rows: Ints) -> tuple[Ints, Ints]:
 def highest(rows: Ints, columns: Ints, values: Floats, shape: tuple[int, int]) -> sparse.csr_array:
     """A sparse matrix in which a cell that is given several times keeps its highest value."""
     keys = rows.astype(np.int64) * shape[1] + columns
-    order = np.argsort(keys, kind="stable")
+    order = np.argsort(keys)
     first = np.flatnonzero(np.diff(keys[order], prepend=-1))
     best = np.maximum.reduceat(values[order], first).astype(np.float32)
     starts = offsets(np.bincount(rows[order[first]], minlength=shape[0]))
     return sparse.csr_array((best, columns[order[first]].astype(np.int32), starts.astype(np.int32)), shape)
-
-
-def best_of_rows(scores: sparse.csr_array, count: int) -> sparse.csr_array:
-    """Only the `count` highest values of each row, best first. Ties go to the earlier column."""
-    row, place = runs(np.diff(scores.indptr))
-    kept = np.lexsort((scores.indices, -scores.data, row))[place < count]
-    starts = offsets(np.minimum(np.diff(scores.indptr), count)).astype(scores.indices.dtype)
-    return sparse.csr_array((scores.data[kept], scores.indices[kept], starts), scores.shape)
 
 
 def tally(rows: Ints, columns: Ints, values: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:

@@ -160,8 +160,12 @@ class WordNet:
         # "Boss" and "gas" are no plurals.
         regular = _flags(pc.greater(pc.utf8_length(lower), 3)) & ~_flags(pc.ends_with(lower, "ss"))
         for pos, endings in ENDINGS.items():
+            # The list of exceptions also says that "seed" is no form of "see".
+            listed = _flags(
+                pc.is_in(lower, self.exceptions["form"].filter(pc.equal(self.exceptions["pos"], pos)))
+            )
             for ending, replacement in endings:
-                terms = np.flatnonzero(regular & _flags(pc.ends_with(lower, ending)))
+                terms = np.flatnonzero(regular & ~listed & _flags(pc.ends_with(lower, ending)))
                 stems = pc.utf8_slice_codeunits(lower.take(terms), 0, -len(ending))
                 found.append(reading(terms, pc.binary_join_element_wise(stems, replacement, ""), pos))
         # An irregular form is the whole term, or its last word.
