@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from kbuild.resources import Resources
 
 # Raise this when the same text would give other terms.
-VERSION = 1
+VERSION = 3
 # The rarest candidates are forgotten when there are more than this, which bounds the memory.
 MAX_CANDIDATES = 1_500_000
 # This many times the limit are spelled out and looked up in WordNet.
@@ -160,7 +160,7 @@ def _everyday(candidates: Candidates, lexicon: Lexicon) -> Ints:
     is_short = lexicon.counts[lexicon.is_content].sum() < SMALL_CORPUS
     attested = (whole >= 5) & (keyness > -1) | is_short & (whole + (lexicon.senses[head, NOUN] > 0) > 1)
     is_common = (candidates["length"] == 1) & ((2 * named < count) | is_short)
-    return _best(np.where(attested & is_common, np.log(count * documents) + keyness, -np.inf), -1)
+    return _best(np.where(attested & is_common, np.log(count) + np.log(documents) + keyness, -np.inf), -1)
 
 
 def _keyness(lexicon: Lexicon) -> Floats:

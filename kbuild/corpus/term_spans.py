@@ -76,14 +76,19 @@ def _in_context(roles: Ints, gaps: Ints, starts: Ints) -> Ints:
             before = settled[at - 1] if at > first else 0
             after = roles[at + 1] if at + 1 < stop else 0
             opens_address = (
-                after & IN_ADDRESS and at + 2 < stop and gaps[at + 2] == GLUED and not roles[at + 2] & MINOR
+                after & IN_ADDRESS
+                and at + 2 < stop
+                and gaps[at + 2] == GLUED
+                and roles[at + 2] & (MINOR | LABEL) != MINOR
             )
             if opens_address or (before & IN_ADDRESS and gaps[at] == GLUED):
                 role &= IN_ADDRESS
             elif at + 1 < stop and gaps[at + 1] == HYPHENATED:
                 role = MODIFIER
             elif gaps[at] == HYPHENATED:
-                role = MODIFIER | (HEAD if role & (HEAD | LABEL) else 0)
+                # "Helium-3" is a noun, and "31-34" is not.
+                is_noun = role & HEAD or (role & LABEL and not roles[at - 1] & MINOR)
+                role = MODIFIER | (HEAD if is_noun else 0)
             elif role & LABEL:
                 # "Type 2", "vitamin A" and "B cell", but not "figure 2" or the initial in "Karl G. Jansky".
                 if before & LABELLED or (role & CAPITAL and before & HEAD and not before & CAPITAL):

@@ -64,7 +64,9 @@ def _votes(shard: Shard, roles: Ints, wanted: Ints, mostly_lower: Bools) -> pa.T
     is_singular = pc.equal(fold(heads), lexicon.lemmas.take(lexicon.lemma_of_word[head])).to_numpy(False)
     votes = count * np.where(opens, 1, 10) * np.where(is_lower, 3, 1)
     # Names are often plural, so the singular's weight is for terms that are no names.
-    votes *= np.where(is_singular, np.where(is_lower, 100, 4), 1)
+    term = kinds["term"].to_numpy()
+    is_name = np.bincount(term, np.where(is_lower, -count, count))[term] > 0
+    votes *= np.where(is_singular, np.where(is_name, 2, 100), 1)
     return _summed(pa.table({"term": kinds["term"], "text": texts, "votes": votes}))
 
 

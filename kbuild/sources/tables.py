@@ -280,6 +280,11 @@ def _check(part: Table, batch: pa.Array, wanted: Columns, width: int | None) -> 
         part.refuse(pc.equal(lengths, 0), column, f"{column} is missing. Each row needs {needs}.")
         too_long = f"{{}}... is over the limit of {MAX_TERM_LENGTH:,} characters for a term."
         part.refuse(pc.greater(lengths, MAX_TERM_LENGTH), column, too_long)
+        if part.delimiter is None:
+            dates = pc.match_substring_regex(part.columns[column], r"^\d{4}-\d\d-\d\d 00:00:00$")
+            part.refuse(
+                dates, column, "the term has become the date {}. Format the column as text, and retype it."
+            )
     if width is not None:
         beyond = pc.utf8_trim_whitespace(pc.binary_join(pc.list_slice(batch, width), ""))
         cause = f"more cells than the header has. Put quotes around a cell that holds {part.delimiter!r}."

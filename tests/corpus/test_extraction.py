@@ -59,6 +59,12 @@ def test_a_small_corpus_is_not_padded_with_junk(extract):
     assert extract(["It is so, and they were not."]) == []
 
 
+def test_a_name_keeps_its_capitals_and_its_plural(extract):
+    places = ["Jersey", "Sark", "Herm", "Alderney", "Guernsey", "Jethou", "Lihou", "Brecqhou"]
+    texts = [f"{place} is in the Channel Islands, and the Channel Islands are small." for place in places]
+    assert "Channel Islands" in extract([*texts, "It is a channel island."])
+
+
 def test_the_limit_keeps_the_best(extract):
     assert extract(SPACE, 4) == extract(SPACE)[:4]
 

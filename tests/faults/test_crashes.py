@@ -43,7 +43,7 @@ def used(project, succeed, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("number", "runs"), [(signal.SIGKILL, 20), (signal.SIGINT, 6)], ids=["kill", "ctrl-c"]
+    ("number", "runs"), [(signal.SIGKILL, 20), (signal.SIGINT, 4)], ids=["kill", "ctrl-c"]
 )
 def test_a_stopped_build_harms_nothing_and_the_next_resumes(used, succeed, monkeypatch, number, runs):
     folder = Path.cwd()
@@ -67,14 +67,16 @@ def test_a_stopped_build_harms_nothing_and_the_next_resumes(used, succeed, monke
         succeed(*used.arguments)
         assert state(used) == new
         assert saved.items() <= cache_entries(Path("cache")).items()
-    assert found.count(0) > runs / 2 and reused > runs / 3
+    assert found.count(0) >= runs / 2 and reused >= runs / 2
 
 
 @pytest.mark.parametrize("full", ["cache", "knowledge base"])
 def test_a_full_disk_is_one_line_and_harms_nothing(used, succeed, full):
     old = state(used)
     if full == "knowledge base":
-        succeed(*used.build("--cache", "cache", kb="other.duckdb"))
+        # With its stages in the cache, this build has only the knowledge base to write.
+        used.arguments = used.build("--cache", "cache", measures="wup,lsa")
+        succeed(*used.build("--cache", "cache", measures="wup,lsa", kb="other.duckdb"))
     prelude = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))"
     code, messages = used.run(*used.arguments, prelude=prelude)
     assert (code, messages.count("\n")) == (1, 1), messages

@@ -147,6 +147,7 @@ FAULTS = {
         r"line 50001: not valid JSON \(Unterminated string",
     ),
     "null": ("a.jsonl", "null\n", "line 1: not a JSON object"),
+    "late null": ("a.jsonl", '{"text": "a"}\n' * 30 + "null\n", "line 31: not a JSON object"),
     "list": ("a.jsonl", GOOD_LINES + "[1]\n", "line 50001: not a JSON object"),
     "number": ("a.jsonl", '{"text": "a"}\n{"text": 5}\n', "line 2: 'text' is not text"),
     "latin": ("a.jsonl", GOOD_LINES.encode() + b'{"text": "caf\xe9"}', "line 50001: not UTF-8.*--encoding"),

@@ -1,4 +1,5 @@
 import csv
+import datetime
 import gzip
 import re
 import unicodedata
@@ -122,6 +123,10 @@ def test_a_workbook_gives_cells_as_shown_from_the_sheet_with_the_header(tmp_path
     sheet["B2"].number_format = "000"
     workbook.save(tmp_path / "a.xlsx")
     assert read_terms(tmp_path / "a.xlsx").terms == ["007", "42", "TRUE"]
+    sheet["B3"] = datetime.date(2027, 3, 1)
+    workbook.save(tmp_path / "a.xlsx")
+    with pytest.raises(KbuildError, match="row 3: the term has become the date"):
+        read_terms(tmp_path / "a.xlsx")
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
