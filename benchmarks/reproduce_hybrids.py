@@ -93,7 +93,7 @@ def run_hybrids(benchmarks: list[Benchmark], measures: list[str], scale: str) ->
 
 def judge(name: str, bench: Benchmark, scores: np.ndarray) -> dict[str, float]:
     metrics = bench.judge(scores, by_rank=name.split()[0] in FUSIONS)
-    if "spearman" in metrics:
+    if np.isfinite(metrics.get("spearman", np.nan)):
         metrics["p"] = spearmanr(bench.judgements, scores).pvalue
     if name in bench.scores:
         metrics["coverage"] = bench.coverage(name, scores)
@@ -151,10 +151,14 @@ def main() -> None:
     shown = [name for name in systems if name in singles or name in PAPER or name.endswith(" all")]
     drawn = [next((n for n in (SHOWN[method], f"{method} all") if n in hybrids), None) for method in METHODS]
     for at, (bench, found) in enumerate(zip(benchmarks, results, strict=True)):
-        metrics = [m for m in ("spearman", "p", *RANKING_METRICS, "coverage") if m in found[measures[0]]]
+        metrics = [
+            m
+            for m in ("spearman", "p", *RANKING_METRICS, "coverage")
+            if any(m in row for row in found.values())
+        ]
         print_table({name: found[name] for name in shown}, bench.name, metrics)
         criterion = "P(50)" if bench.ranking else metrics[0]
-        best = max(hybrids, key=lambda name: found[name].get(criterion, -1))
+        best = max(hybrids, key=lambda name: np.nan_to_num(found[name].get(criterion, -1), nan=-1))
         print(f"Best of all hybrids by {criterion}: {best}, {found[best].get(criterion, np.nan):.3f}")
         if bench.ranking:
             panels = {"Single measures": [*measures, drawn[-1]], "Hybrid measures": drawn}

@@ -27,7 +27,7 @@ def train_logit(benchmarks: Sequence[Benchmark], measures: Sequence[str], scale:
         raise KbuildError(
             f"{benchmarks[0].name} has scores but no labels; logit needs pairs labelled random or related"
         )
-    related = np.concatenate([bench.related for bench in labelled])  # type: ignore[arg-type]
+    related = np.concatenate([bench.related for bench in labelled])
     names = tuple(bench.name for bench in labelled)
     if len(np.unique(related)) < 2:
         raise KbuildError(

@@ -54,8 +54,6 @@ def combine_in_sql(con: Connection, recipe: Recipe) -> None:
     """Add the hybrid's rows by one of the methods in `sql/`."""
     check_method(recipe.method)
     check_measures(con, recipe.measures)
-    if recipe.method == "logit" and not con.execute("FROM logit_weight").fetchall():
-        raise KbuildError("logit has no weights yet; run `kbuild train --method logit` first")
     con.execute(
         f"""
         INSERT INTO similarity

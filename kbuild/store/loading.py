@@ -1,6 +1,6 @@
 """Bulk loading through Arrow."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import pyarrow as pa
@@ -11,7 +11,7 @@ from kbuild.store.connections import Connection
 BATCH_ROWS = 122_880
 
 
-def text_table(**columns: Sequence[str]) -> pa.Table:
+def text_table(**columns: Iterable[str | None]) -> pa.Table:
     return pa.table({name: pa.array(values, pa.string()) for name, values in columns.items()})
 
 

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from kbuild.errors import KbuildError
+from kbuild.hybrid.logit import Logit
 from kbuild.progress import Progress
 from kbuild.relation_types import TYPES
 from kbuild.store.connections import Connection, connect_checked
@@ -112,12 +113,21 @@ def publish(path: Path, publication: Publication, progress: Progress | None = No
         accept_links(con, publication.links)
         if kept_measures:
             extend_scope(con)
-        for _ in progress.track([None], "Choosing neighbours", 1):
-            if publication.recipe.method != "learned":
-                combine_in_sql(con, publication.recipe)
-            adopt_hybrid(con, publication.recipe)
+        for recipe in progress.track([publication.recipe], "Choosing neighbours", 1):
+            make_hybrid(con, recipe)
         record = [{"key": key, "value": json.dumps(value)} for key, value in publication.build.items()]
         append(con, "build", pa.Table.from_pylist(record))
+
+
+def make_hybrid(con: Connection, recipe: Recipe) -> None:
+    """The learned method's scores came with the blocks."""
+    if recipe.method == "logit":
+        # Weights hold only for the measures and the scale that they were trained on.
+        logit = Logit.stored(con)
+        recipe = replace(recipe, measures=logit.measures, scale=logit.scale)
+    if recipe.method != "learned":
+        combine_in_sql(con, recipe)
+    adopt_hybrid(con, recipe)
 
 
 def clear(con: Connection, kept_measures: list[str]) -> None:

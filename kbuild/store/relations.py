@@ -12,11 +12,13 @@ INVERSE_TYPE = "CASE type " + " ".join(f"WHEN '{a}' THEN '{b}'" for a, b in INVE
 RELATIONS = """
 WITH ruling AS (
     FROM (
-        SELECT term_a, term_b, verdict, type FROM decision
+        SELECT term_a, term_b, verdict, type, decided_at FROM decision
         UNION ALL
-        SELECT term_b, term_a, verdict, {inverse_type} FROM decision
+        SELECT term_b, term_a, verdict, {inverse_type}, decided_at FROM decision
     )
     WHERE term_a IN (SELECT term FROM term) AND term_b IN (SELECT term FROM term)
+    -- Rows added by hand may repeat a pair.
+    QUALIFY row_number() OVER (PARTITION BY term_a, term_b ORDER BY decided_at DESC, verdict DESC, type) = 1
 ),
 hybrid AS NOT MATERIALIZED (
     SELECT term_a, term_b, score FROM similarity WHERE measure = 'hybrid' AND {wanted}

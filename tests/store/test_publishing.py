@@ -82,6 +82,8 @@ def test_decisions_rule_both_directions(kb_path):
     assert neighbours(kb_path, "car") == [("truck", 1, None, None), ("Vehicle", 2, "hypernym", "accepted")]
     assert ("car", 2, "hyponym", "accepted") in neighbours(kb_path, "Vehicle")
     assert [row[0] for row in neighbours(kb_path, "automobile")] == ["truck"]
+    decide(kb_path, ("Vehicle", "car", "accepted", "hyponym"))
+    assert len(neighbours(kb_path, "car")) == 2
 
 
 def test_a_rebuild_keeps_what_is_the_users(kb_path, make_publication, write_rows):

@@ -8,7 +8,8 @@ import kbuild
 from kbuild import KbuildError
 from kbuild.evaluation.metrics import Ranking
 from kbuild.measure_sets import SETS
-from kbuild.store.publish import publish, read_previous
+from kbuild.store.publish import publish
+from kbuild.store.recipe import Recipe
 
 SIZE = 40
 TERMS = [f"t{n:02}" for n in range(SIZE)]
@@ -73,9 +74,12 @@ def test_training_pairs_are_judged_out_of_fold(kb_path, gold, write_rows):
 
 def test_a_model_survives_a_rebuild_and_moves_to_another_file(kb_path, gold, kbuild_cli, make_publication):
     other, model = shutil.copy(kb_path, kb_path.with_name("other.duckdb")), kb_path.with_name("model.json")
-    assert kbuild_cli("train", kb_path, gold, "--measures", "good,fair", "--save", model)[0] == 0
+    assert (
+        kbuild_cli("train", kb_path, gold, "--measures", "good,fair", "--scale", "minmax", "--save", model)[0]
+        == 0
+    )
     assert kbuild_cli("combine", other, "--model", model)[0] == 0
-    recipe = read_previous(kb_path).recipe
+    recipe = Recipe("logit", top=2)
     publish(kb_path, make_publication(noisy_measures(), TERMS, recipe))
     with kbuild.open(kb_path) as first, kbuild.open(other) as second:
         assert first.sql("FROM relation") == second.sql("FROM relation")
