@@ -27,13 +27,21 @@ def write_failure(path: Path, error: Exception) -> KbuildError:
     return KbuildError(f"cannot write {path}: {cause}")
 
 
+def open_duckdb(path: Path, read_only: bool) -> Connection:
+    # Without the prefix, DuckDB would open a CSV or SQLite file too.
+    con = duckdb.connect(f"duckdb:{path}", read_only=read_only)
+    # It takes the prefix for part of the folder that large queries spill to.
+    if con.execute("SELECT current_setting('temp_directory')").fetchall()[0][0].startswith("duckdb:"):
+        con.execute("SET temp_directory = ?", [f"{path}.{os.getpid()}.tmp"])
+    return con
+
+
 def connect(path: Path, read_only: bool) -> Connection:
     """Connect, waiting up to KBUILD_LOCK_WAIT seconds for another program to let go of the file."""
     deadline = time.monotonic() + float(os.environ.get("KBUILD_LOCK_WAIT", 15))
     while True:
         try:
-            # Without the prefix, DuckDB would open a CSV or SQLite file too.
-            return duckdb.connect(f"duckdb:{path.resolve()}", read_only=read_only)
+            return open_duckdb(path.resolve(), read_only)
         except (duckdb.IOException, duckdb.ConnectionException) as error:
             cause = first_line(error)
             if "not a valid DuckDB" in cause:

@@ -98,6 +98,7 @@ def publish(path: Path, publication: Publication, progress: Progress | None = No
     progress = progress or Progress()
     terms = publication.terms["term"].combine_chunks()
     with writing(path) as con:
+        limit_memory(con)
         kept_measures = imported(con)
         if clashes := {row.measure for row in publication.measures} & set(kept_measures):
             raise KbuildError(
@@ -117,6 +118,12 @@ def publish(path: Path, publication: Publication, progress: Progress | None = No
             make_hybrid(con, recipe)
         record = [{"key": key, "value": json.dumps(value)} for key, value in publication.build.items()]
         append(con, "build", pa.Table.from_pylist(record))
+
+
+def limit_memory(con: Connection) -> None:
+    """Left alone, DuckDB keeps all that it has written in memory, beside the build's own arrays."""
+    (threads,) = con.execute("SELECT current_setting('threads')").fetchall()[0]
+    con.execute(f"SET memory_limit = '{max(2000, 250 * threads)}MB'")
 
 
 def make_hybrid(con: Connection, recipe: Recipe) -> None:

@@ -92,6 +92,13 @@ def test_sql(kb_path, printed, refused):
     assert refused("sql", kb_path, "SELECT kb_score('car', 'truck', 'no')").startswith("kbuild: no measure")
 
 
+def test_a_query_larger_than_memory_spills_to_disk(kb_path):
+    with kbuild.open(kb_path) as kb:
+        kb.sql("SET memory_limit = '10MB'; SET threads = 1; CREATE TEMP TABLE big AS FROM range(3000000)")
+        assert kb.sql("FROM duckdb_temporary_files()").num_rows > 0
+    assert [path.name for path in kb_path.parent.iterdir()] == [kb_path.name]
+
+
 def test_udfs_outlive_other_openings_of_the_file(kb_path):
     query = "SELECT kb_score('car', 'truck', 'texts'), kb_score(NULL, 'truck', 'texts')"
     with duckdb.connect(kb_path, read_only=True), kbuild.open(kb_path) as second:
