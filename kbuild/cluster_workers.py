@@ -52,7 +52,8 @@ class ClusterWorkers(Workers):
             raise
 
     def close(self) -> None:
-        with suppress(OSError):
+        # With its scheduler gone, a client can fail to close in several ways, none of which matters.
+        with suppress(OSError, RuntimeError):
             self._client.close(timeout=1)
 
     @contextmanager
