@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -15,7 +15,7 @@ from kbuild.engines.addresses import check_engine_urls
 from kbuild.errors import KbuildError
 from kbuild.hybrid.learned import stored_model
 from kbuild.hybrid.model import Model
-from kbuild.hybrid.model_file import SHIPPED, shipped
+from kbuild.hybrid.model_file import shipped
 from kbuild.measures.base import Measure
 from kbuild.measures.registry import DEFAULT
 from kbuild.options import BuildOptions
@@ -87,7 +87,7 @@ class Plan:
     ) -> None:
         self.measures, self.skipped = measures, skipped
         names = {measure.name for measure in measures}
-        has_all_inputs = names | skipped.keys() >= set(DEFAULT) and SHIPPED.is_file()
+        has_all_inputs = names | skipped.keys() >= set(DEFAULT)
         default_method = "learned" if has_all_inputs else "mean"
         self.recipe = _recipe(resources.options, previous, default_method)
         _check_recipe(self.recipe, names | set(previous.imported if previous else ()))

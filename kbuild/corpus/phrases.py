@@ -11,9 +11,14 @@ from kbuild.arrays import offsets
 from kbuild.corpus.lemmas import Lemmatizer
 from kbuild.corpus.shard import analyse
 from kbuild.corpus.stop_words import STOP_WORDS
+from kbuild.corpus.tokens import matches
 
 # What follows one of these describes what came before: "history of art", "diabetes, juvenile".
 _ENDS_HEAD = {"of", "in", "for", "with", "on", "to", "from", "by", "at", "due", "type", ",", "(", ":", "/"}
+
+
+# Stop words that tell terms apart: negations, particles, and the names in "Be stars" and "Am stars".
+_TELLING = r"^((?i:no|not|without|up|down|over|under|out|off|before|after)|Am|As|Be|He|Me|Of|[+#%])$"
 
 
 class Phrase(NamedTuple):
@@ -27,11 +32,17 @@ def phrases(terms: Sequence[str], lemmatizer: Lemmatizer) -> list[Phrase]:
     lexicon = spelled.lexicon
     lemmas = lexicon.lemmas.take(spelled.lemmas).to_pylist()
     minor = (lexicon.is_stop | lexicon.is_sign)[spelled.lemmas] & ~lexicon.is_acronym[spelled.words]
+    minor &= ~matches(lexicon.words, _TELLING)[spelled.words]
     tokens = list(zip(lemmas, minor.tolist(), strict=True))
     return [_phrase(tokens[start:stop]) for start, stop in pairwise(spelled.starts("documents").tolist())]
 
 
 def _phrase(tokens: list[tuple[str, bool]]) -> Phrase:
+    # A last letter is a label, as in "vitamin a".
+    tokens = [
+        (lemma, minor and (at < len(tokens) or lemma not in "ai"))
+        for at, (lemma, minor) in enumerate(tokens, 1)
+    ]
     words = tuple(lemma for lemma, minor in tokens if not minor) or tuple(lemma for lemma, _ in tokens)
     head = ""
     for lemma, minor in tokens:

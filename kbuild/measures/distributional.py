@@ -13,8 +13,16 @@ from kbuild.cache import Entry, digest
 from kbuild.corpus.contexts import LemmaRows, Window, count_contexts, positive_pmi
 from kbuild.corpus.lemmas import ADVERB
 from kbuild.corpus.lexicon import Lexicon
+from kbuild.corpus.phrases import incidence
 from kbuild.measures.base import Measure, Scorer
-from kbuild.measures.kernels import DenseCosine, SparseCosine, strongest_cells, unit_sparse_rows
+from kbuild.measures.kernels import (
+    DenseCosine,
+    SparseCosine,
+    dense_products,
+    strongest_cells,
+    unit_rows,
+    unit_sparse_rows,
+)
 from kbuild.measures.latent import project_all, singular_basis
 from kbuild.resources import Resources
 
@@ -88,7 +96,8 @@ class LatentWindowMeasure(WindowMeasure):
         names = ("dimensions", "basis_lemmas", "basis_occurrences", "power")
         return super().parameters | {name: getattr(self, name) for name in names}
 
-    def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
+    def reduce(self, resources: Resources, terms: Sequence[str]) -> tuple[Floats, sparse.csr_array]:
+        """The terms' vectors, and the PMI weights that they come from."""
         corpus = resources.corpus
         window = self.window(corpus.lexicon)
         background = window.background(corpus)
@@ -102,21 +111,8 @@ class LatentWindowMeasure(WindowMeasure):
             return {"basis": basis * values ** np.float32(self.power - 1)}
 
         basis = resources.cache.get("basis", (self.name, self.parameters, corpus.key), find_basis)["basis"]
-        counts = self.counts(resources, terms, window)
-        weights = positive_pmi(counts, background)
-        return self.scorer(
-            project_all(weights, basis, resources.workers), counts, weights, window, corpus.lexicon
-        )
-
-    def scorer(
-        self,
-        vectors: Floats,
-        counts: sparse.csr_array,
-        weights: sparse.csr_array,
-        window: Window,
-        lexicon: Lexicon,
-    ) -> Scorer:
-        return DenseCosine(vectors)
+        weights = positive_pmi(self.counts(resources, terms, window), background)
+        return project_all(weights, basis, resources.workers), weights
 
 
 class PpmiSvd(LatentWindowMeasure):
@@ -133,15 +129,15 @@ class PpmiSvd(LatentWindowMeasure):
     def window(self, lexicon: Lexicon) -> Window:
         return Window(self.width, lexicon.feature_ids(lexicon.is_content, self.features), lexicon.is_content)
 
-    def scorer(
-        self,
-        vectors: Floats,
-        counts: sparse.csr_array,
-        weights: sparse.csr_array,
-        window: Window,
-        lexicon: Lexicon,
-    ) -> Scorer:
-        return _ShowsContexts(vectors, weights, lexicon.lemmas.filter(window.features >= 0))
+    def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
+        # Most terms of several words are rare, so their words' vectors are found too.
+        words = [phrase.words for phrase in resources.phrases(terms)]
+        everything = list(dict.fromkeys([*terms, *(word for term in words for word in term)]))
+        vectors, weights = self.reduce(resources, everything)
+        lexicon = resources.corpus.lexicon
+        contexts = lexicon.lemmas.filter(self.window(lexicon).features >= 0)
+        of_words = incidence([everything], words)[1] @ unit_rows(vectors)
+        return _PpmiScorer(vectors[: len(terms)], of_words, weights[: len(terms)], contexts)
 
 
 class Positional(LatentWindowMeasure):
@@ -163,12 +159,21 @@ class Positional(LatentWindowMeasure):
         everything = np.ones(len(lexicon.counts), bool)
         return Window(self.width, lexicon.feature_ids(everything, self.features), everything, positional=True)
 
+    def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
+        return DenseCosine(self.reduce(resources, terms)[0])
 
-class _ShowsContexts(DenseCosine):
-    def __init__(self, vectors: Floats, weights: sparse.csr_array, contexts: pa.Array) -> None:
+
+class _PpmiScorer(DenseCosine):
+    def __init__(
+        self, vectors: Floats, of_words: Floats, weights: sparse.csr_array, contexts: pa.Array
+    ) -> None:
         super().__init__(vectors)
+        self._of_words = unit_rows(of_words)
         self._strongest: tuple[Ints, Ints, Floats] = strongest_cells(weights, CONTEXTS_SHOWN)
         self._contexts = contexts
+
+    def clues(self, a: Ints, b: Ints) -> dict[str, Floats]:
+        return {"by_words": dense_products(self._of_words, self._of_words, a, b)}
 
     def evidence(self, terms: pa.Array) -> dict[str, pa.Table]:
         rows, columns, weights = self._strongest

@@ -1,0 +1,79 @@
+"""The builds that the shipped hybrid learns from: five vocabularies, each with much and with little to go on."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from kbuild.hybrid.evidence import Evidence
+from kbuild.measures.registry import choose
+from kbuild.options import BuildOptions
+from kbuild.pipeline import apply_measures
+from kbuild.plan import Plan
+from kbuild.resources import Resources
+from kbuild.vocabulary import gather_vocabulary
+
+DATA = Path(os.environ.get("KBUILD_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
+GOLD = DATA / "gold"
+THESAURI = ("astronomy", "unesco", "food", "health")
+GENERAL = "general"
+SUPPLIES = ("full", "lean")
+
+
+def build_options(name: str, supply: str) -> BuildOptions:
+    """A full supply is Wikipedia, the dictionaries and the field's corpus. A lean one is the last alone."""
+    corpus = list((DATA / "domains").glob(f"{name}.*"))
+    if name == GENERAL:
+        pairs = [
+            path for folder in ("judgements", "relations", "typed") for path in (GOLD / folder).glob("*.tsv")
+        ]
+        given = {"terms": GOLD / "vocabulary-12k.txt", "pairs": sorted(pairs)}
+    else:
+        given = {"terms": GOLD / "thesauri" / f"{name}.terms.txt", "pairs": GOLD / "thesauri" / f"{name}.tsv"}
+    if supply == "lean":
+        return BuildOptions.of(**given, corpus=corpus)
+    dictionaries = {kind: DATA / "dictionaries" / f"{kind}.jsonl.zst" for kind in ("wiktionary", "abstracts")}
+    return BuildOptions.of(**given, **dictionaries, corpus=[DATA / "wikipedia", *corpus])
+
+
+def gather(name: str, supply: str, afresh: bool = False) -> Evidence:
+    """The default measures' evidence on a build's candidates and gold pairs. It is kept in the cache."""
+    resources = Resources(build_options(name, supply))
+    entry = None if afresh else resources.cache.read("training", (name, supply))
+    if entry is None:
+        plan = Plan(Path(), resources, *choose([], resources), None)
+        evidence = apply_measures(resources, gather_vocabulary(resources), plan).evidence
+        print(
+            name,
+            supply,
+            len(evidence.terms),
+            "terms",
+            len(evidence),
+            "pairs",
+            plan.record["seconds"],
+            flush=True,
+        )
+        entry = {
+            "terms": pa.array(evidence.terms),
+            "a": evidence.a,
+            "b": evidence.b,
+            "proposed": evidence.proposed,
+        }
+        for part in ("known", "traits", "scores", "clues"):
+            entry |= {f"{part}:{key}": values for key, values in getattr(evidence, part).items()}
+        resources.cache.write("training", (name, supply), entry)
+
+    def part(prefix: str) -> dict[str, np.ndarray]:
+        return {
+            key.partition(":")[2]: values for key, values in entry.items() if key.startswith(f"{prefix}:")
+        }
+
+    by_term = entry["terms"].to_pylist(), part("known"), part("traits")
+    return Evidence(*by_term, entry["a"], entry["b"], part("scores"), part("clues"), entry["proposed"])
+
+
+if __name__ == "__main__":
+    for supply in SUPPLIES:
+        for name in (*THESAURI, GENERAL):
+            gather(name, supply, afresh=True)
