@@ -58,7 +58,7 @@ def score_pairs(
         stored = con.execute(STORED, [measures]).fetchnumpy()
     matrix = np.zeros((len(measures), len(a)), np.float32)
     matrix[stored["place"], stored["row"]] = stored["score"]
-    listed, built, types, confidence = (np.array(column) for column in scope.columns)
+    listed, built, types, confidence = (column.to_numpy().copy() for column in scope.columns)
     scored = Scored(a, b, dict(zip(measures, matrix, strict=True)), types, confidence)
     if not built.all():
         score_the_rest(con, scored, listed, built)
