@@ -85,7 +85,7 @@ class CountMeasure(Measure):
         self.scale = FORMULAS[formula].scale
         self.needs = (NEEDS[engine],)
         self.remote = engine in REMOTE
-        self.proposes = 20 if self.name == "ngd_passages" else 0
+        self.proposes = 8 if self.name == "ngd_passages" else 0
 
     @property
     def parameters(self) -> dict[str, Any]:
