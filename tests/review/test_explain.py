@@ -133,3 +133,17 @@ def test_on_request_it_finds_the_sentences_that_hold_both_terms(tmp_path):
         [(sentence, document)] = lines(kb.explain("hole", "black hole", sentences=5), "together")
         assert (sentence, document[:5]) == ("Black holes are not holes.", "notes")
         assert "no sentence" in lines(kb.explain("hole", "star", sentences=5), "note")[0][0]
+
+
+def test_the_learned_method_is_explained_from_the_file_alone(tmp_path):
+    (tmp_path / "terms.txt").write_text("red giant star\nred giant stars\nmilk\n")
+    (tmp_path / "notes.txt").write_text("Red giant stars are not made of milk.\n")
+    inputs = {"terms": tmp_path / "terms.txt", "corpus": tmp_path / "notes.txt"}
+    with kbuild.build(
+        tmp_path / "kb.duckdb", **inputs, measures="spelling,head_words", method="learned"
+    ) as kb:
+        (tmp_path / "notes.txt").unlink()
+        explanation = kb.explain("red giant star", "red giant stars")
+        assert explanation.score == kb.score("red giant star", "red giant stars")
+    assert sum(map(abs, shares(explanation).values())) == pytest.approx(1)
+    assert sum(shares(explanation).values()) > 0
