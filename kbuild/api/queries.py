@@ -84,14 +84,12 @@ class Queries(Database):
         stored = self._plain.execute(
             """
             SELECT
-                term_a,
-                term_b,
-                coalesce((SELECT score FROM similarity WHERE term_a = $1 AND term_b = $2 AND measure = $3),
-                         0),
-                coalesce(r.type, p.type),
-                coalesce(r.confidence, p.confidence)
-            FROM pair p LEFT JOIN (FROM relation WHERE verdict = 'accepted') r USING (term_a, term_b)
-            WHERE term_a = $1 AND term_b = $2 AND NOT imported
+                term_a, term_b, coalesce(s.score, 0),
+                coalesce(r.type, p.type), coalesce(r.confidence, p.confidence)
+            FROM pair p
+            LEFT JOIN (FROM similarity WHERE measure = $3) s USING (term_a, term_b)
+            LEFT JOIN (FROM relation WHERE verdict = 'accepted') r USING (term_a, term_b)
+            WHERE term_a = $1 AND term_b = $2 AND (s.score > 0 OR NOT imported)
             """,
             [tidy(term_a), tidy(term_b), measure],
         ).fetchall()
