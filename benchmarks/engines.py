@@ -20,8 +20,10 @@ from common import DATA
 from kbuild.corpus.shard import analyse
 from kbuild.corpus.tokens import NEW_PARAGRAPH
 from kbuild.engines.base import distinct_pairs
+from kbuild.engines.local import LocalEngine
 from kbuild.engines.registry import open_engine
 from kbuild.engines.servers import OpenSearch, Query
+from kbuild.measures.counts import CountMeasure
 from kbuild.options import BuildOptions
 from kbuild.progress import Progress
 from kbuild.resources import Resources
@@ -78,10 +80,17 @@ def beside_opensearch(resources, terms):
     print(f"  with {opening:.1f} s for listing the terms' documents: {remote / (local + opening):.0f} times")
 
 
-def count_and_read(resources, terms, a, b):
-    engine = open_engine("passages", resources, terms)
+def count_and_find(resources, terms, a, b):
+    """From the bare index to the pairs' counts and their snippets, as the spans that measures read."""
+    engine = LocalEngine(resources.corpus, resources.matcher(terms), "passages")
     engine.joint_hits(a, b)
-    return sum(engine.pair_snippets(a, b, lambda snippets: len(snippets.texts())))
+    return sum(engine.pair_snippets(a, b, lambda snippets: len(snippets.pairs)))
+
+
+def close_pairs(resources, terms):
+    """A million pairs of near neighbours, which have far more snippets than random pairs."""
+    scorer = CountMeasure("ngd", "passages").fit(resources, terms)
+    return distinct_pairs(*scorer.nearest(np.arange(len(terms), dtype=np.int32), 155))
 
 
 def main():
@@ -89,14 +98,14 @@ def main():
     terms = (DATA / "gold" / "vocabulary-12k.txt").read_text(encoding="utf-8").lower().splitlines()
     # Compiling is a cost of installation, so it is done first, on a little text.
     little = Resources(BuildOptions.of(corpus=DATA / "domains" / "astronomy.jsonl.zst"))
-    count_and_read(little, terms, *distinct_pairs(np.arange(9), np.arange(1, 10)))
+    count_and_find(little, terms, *close_pairs(little, terms))
     with tempfile.TemporaryDirectory() as cache:
         resources = Resources(BuildOptions.of(corpus=corpus, cache=cache))
         resources.lemmatizer = little.lemmatizer
         _, indexing = timed(lambda: resources.corpus)
-        a, b = distinct_pairs(*np.random.default_rng(0).integers(len(terms), size=(2, 1_010_000)))
-        snippets, seconds = timed(lambda: count_and_read(resources, terms, a, b))
-        print(f"{len(a):,} pairs, their counts and the text of their {snippets:,} snippets")
+        a, b = close_pairs(resources, terms)
+        snippets, seconds = timed(lambda: count_and_find(resources, terms, a, b))
+        print(f"{len(a):,} pairs, their counts and their {snippets:,} snippets")
         print(
             f"  {seconds:.1f} s, indexing {indexing:.1f} s: {seconds / indexing:.2f} of it (target 2)",
             flush=True,

@@ -1,11 +1,13 @@
 """Tables 2 and 3 of Latha & Reddy, and their community mining, on Wikipedia: ours beside the published."""
 
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from common import DATA
 
+import kbuild
 from kbuild.cli.output import print_rows
 from kbuild.engines.base import distinct_pairs
 from kbuild.engines.registry import open_engine
@@ -18,6 +20,7 @@ from kbuild.resources import Resources
 from kbuild.sources.gold import read_gold
 from kbuild.sources.labels import read_labels
 
+PEOPLE = Path(__file__).with_name("people.tsv")
 SETS = ("mc30", "rg65", "ws353")
 PUBLISHED_WEIGHTS = {
     "WebDice": 8.19, "X / Y": 7.53, "X , Y :": 6.00, "X or Y": 5.83, "X Y for": 4.49,
@@ -78,12 +81,22 @@ def table_3(gold, scores, snippet_counts):
     )
 
 
+def default_communities():
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        kbuild.build(Path(folder, "people.duckdb"), terms=PEOPLE, corpus=DATA / "wikipedia") as kb,
+    ):
+        rows = kb.cluster(5, labels=PEOPLE)
+    means = {name: np.mean(rows[name]) for name in ("precision", "recall", "f")}
+    show("B-cubed on the 50 people, with the default build's hybrid", [means | {"published f": 0.86}])
+
+
 def main():
     resources = Resources(
         BuildOptions.of(corpus=DATA / "wikipedia", abstracts=DATA / "dictionaries" / "abstracts.jsonl.zst")
     )
     golds = [read_gold(next((DATA / "gold" / "judgements").glob(f"{name}.*"))) for name in SETS]
-    people = read_labels(Path(__file__).with_name("people.tsv"))
+    people = read_labels(PEOPLE)
     terms = sorted({term for gold in golds for term in gold.term_a + gold.term_b} | set(people))
     pairs = [np.searchsorted(terms, [gold.term_a, gold.term_b]) for gold in golds]
     places = np.searchsorted(terms, list(people))
@@ -109,6 +122,7 @@ def main():
         rows.append(row | {"people F": b_cubed(communities, list(people.values()))["f"].mean()})
     rows.append({"measure": "published", "mc30": 0.85, "rg65": 0.86, "ws353": 0.74, "people F": 0.86})
     show("Spearman, with the sets' words kept out of training, and B-cubed F on 50 people", rows)
+    default_communities()
 
 
 if __name__ == "__main__":

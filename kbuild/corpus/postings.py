@@ -1,6 +1,8 @@
 """Which terms each document, passage or sentence holds, and how many of these units two terms share."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
@@ -11,6 +13,7 @@ from kbuild.arrays import Ints, compiled, offsets
 from kbuild.corpus.index import Corpus
 from kbuild.corpus.matcher import Matcher
 from kbuild.corpus.shard import Shard
+from kbuild.errors import KbuildError
 
 # The steps of one compiled call, so that Ctrl-C is heard.
 _STEPS_A_CALL = 200_000_000
@@ -27,7 +30,7 @@ class Postings:
     def __init__(self, corpus: Corpus, matcher: Matcher, unit: str) -> None:
         term_type = np.uint16 if matcher.size <= 1 << 16 else np.uint32
         self.hits = np.zeros(matcher.size, np.int64)
-        lengths = [np.zeros(0, np.int32)]
+        lengths: list[Ints] = [np.zeros(0, np.int32)]
         with _scratch(corpus.cache.folder) as file:
             for terms, counts, hits in corpus.map(_unit_terms, matcher, unit, label=f"Counting {unit}"):
                 file.write(terms.astype(term_type).data)
@@ -78,8 +81,16 @@ class Postings:
         return self._term_starts, self._units, self._unit_starts, self._terms
 
 
-def _scratch(folder: Path) -> IO[bytes]:
-    return tempfile.TemporaryFile(dir=folder)
+@contextmanager
+def _scratch(folder: Path) -> Iterator[IO[bytes]]:
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            yield file
+    except OSError as error:
+        raise KbuildError(
+            f"Cannot write to the cache {folder}: {error.strerror}. "
+            "Make room there, or name another folder with --cache."
+        ) from error
 
 
 def _mapped(file: IO[bytes], kind: Any, size: int) -> Ints:

@@ -68,8 +68,8 @@ def windows_of(snippets: PairSnippets) -> Windows:
 
 
 def without_unused_tokens(windows: Windows) -> Windows:
-    used, slots = np.unique(np.append(windows.slots, -1), return_inverse=True)
-    slots = (slots[:-1] - 1).astype(np.int32).reshape(windows.slots.shape)
+    used, places = np.unique(np.append(windows.slots, -1), return_inverse=True)
+    slots = (places[:-1] - 1).astype(np.int32).reshape(windows.slots.shape)
     return Windows(windows.pairs, windows.gaps, slots, windows.tokens.take(used[1:]))
 
 

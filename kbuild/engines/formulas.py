@@ -51,8 +51,8 @@ class Formula:
 
     def __call__(self, joint: Ints, a: Ints, b: Ints, size: int) -> Floats:
         """Scores from counts. A pair with no joint hits beyond chance scores 0."""
-        counts = (np.maximum(count, 1, dtype=np.float32) for count in (joint, a, b))
-        scores = self.function(*counts, float(max(size, 1)))  # type: ignore[call-arg]
+        j, a_hits, b_hits = (np.maximum(count, 1, dtype=np.float32) for count in (joint, a, b))
+        scores = self.function(j, a_hits, b_hits, float(max(size, 1)))
         return np.minimum(scores, 1) * (joint > self.chance_hits(size))
 
 

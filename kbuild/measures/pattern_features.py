@@ -63,7 +63,7 @@ def learn_features(windows: Windows, is_synonym: Bools, skips: bool) -> PatternF
     encoded = pa.array(found, pa.int64()).dictionary_encode()
     keys, patterns = encoded.dictionary.to_numpy(), encoded.indices.to_numpy()
     frequencies = np.bincount(patterns, minlength=len(keys))
-    positive = np.bincount(patterns, is_synonym[pairs], len(keys))
+    positive = np.bincount(patterns, is_synonym[pairs], len(keys)).astype(np.float64)
     chi_squares = chi_square(positive, frequencies - positive)
     if skips:
         kept = np.lexsort((keys, -frequencies))[: np.sum(frequencies >= LEAST_FREQUENCY)]

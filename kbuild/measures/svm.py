@@ -69,7 +69,8 @@ class SvmScorer(Scorer):
         self._weights = model["svm_feature"]["weight"].to_numpy()
         # Sorted keys of pairs, and their scores.
         self._scored: tuple[Ints, Floats] = np.zeros(0, np.int64), np.zeros(0, np.float32)
-        self._shown = np.zeros(0, np.int64), sparse.csr_array((0, len(self._weights)), dtype=np.float32)
+        none = sparse.csr_array((0, len(self._weights)), dtype=np.float32)
+        self._shown: tuple[Ints, sparse.csr_array] = np.zeros(0, np.int64), none
 
     @property
     def known(self) -> Bools:  # type: ignore[override]
@@ -162,7 +163,7 @@ class SvmMeasure(Measure):
         if self.remote:
             model = self._train(resources)
         else:
-            key = self.name, resources.corpus.key, resources.wordnet.key, self.held_out
+            key = self.name, self.parameters, resources.corpus.key, resources.wordnet.key, self.held_out
             model = resources.cache.get("svm", key, lambda: self._train(resources))
         if model:
             return SvmScorer(self.name, model, self.skips, self._open(resources, terms))

@@ -62,10 +62,10 @@ def choose_examples(resources: "Resources", engine: str, wanted: int, held_out: 
     a, b = np.searchsorted(lemmas, a), np.searchsorted(lemmas, b)
 
     def sample(a: Ints, b: Ints, size: int) -> tuple[Ints, Ints]:
-        usable = np.ones(len(a), bool)
+        counts = np.full(len(a), engine in REMOTE, np.int64)
         if engine not in REMOTE:
-            usable = sum(open_engine(engine, resources, terms).pair_snippets(a, b, _count, len(a))) > 0
-        chosen = random.permutation(np.flatnonzero(usable))[:size]
+            counts += sum(open_engine(engine, resources, terms).pair_snippets(a, b, _count, len(a)))
+        chosen = random.permutation(np.flatnonzero(counts))[:size]
         return a[chosen], b[chosen]
 
     a, b = sample(a, b, wanted)

@@ -51,7 +51,7 @@ def test_expansion_follows_relations_and_decisions(kb, kbuild_cli):
 
 def test_cluster_stores_and_scores_communities(kb, kbuild_cli, tmp_path):
     labels = tmp_path / "labels.csv"
-    labels.write_text("term,label\nCar,thing\nautomobile,thing\nwheel,part\ncats,pet\ndog,pet\n")
+    labels.write_text("term,label\nCar,thing\nautomobile,Thing.\nwheel,part\ncats,pet\ndog,pet\n")
     for _ in range(2):
         code, _, messages = kbuild_cli("cluster", kb, "--clusters", 2, "--labels", labels)
     assert code == 0

@@ -1,5 +1,6 @@
 import pickle
 from math import exp, log, log2
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from kbuild.corpus import index
 from kbuild.engines.formulas import FORMULAS
 from kbuild.engines.registry import open_engine
+from kbuild.errors import KbuildError
 from kbuild.measures.registry import MEASURES
 
 # Of 8 documents, 4 have cat, 3 have dog, and 2 have both.
@@ -81,6 +83,13 @@ def test_nearest_terms_are_the_best_of_all_across_shards(resources_of, monkeypat
     a, b = scorer.nearest(rows, 3)
     assert a.tolist() == np.repeat(rows, 3).tolist()
     assert scores[a, b] == pytest.approx(np.sort(scores)[:, :-4:-1].ravel())
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_named(resources_of, score, monkeypatch):
+    monkeypatch.setattr("tempfile.TemporaryFile", lambda dir: Path("/dev/full").open("r+b"))
+    with pytest.raises(KbuildError, match=r"No space left.*--cache"):
+        score("ngd_passages", resources_of(PETS), "cat", "dog")
 
 
 def test_clues_have_a_direction(resources_of):
