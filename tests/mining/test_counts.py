@@ -15,6 +15,7 @@ from kbuild.measures.registry import MEASURES
 
 # Of 8 documents, 4 have cat, 3 have dog, and 2 have both.
 PETS = ["A cat and a dog.", "Cats sleep. Dogs bark.", "cat cat", "cat", "dog", "fish", "fish", "black holes"]
+FULL_DISK = Path("/dev/full")
 WORDS = ["ant", "bee", "cow", "elk", "fox"]
 
 
@@ -85,9 +86,9 @@ def test_nearest_terms_are_the_best_of_all_across_shards(resources_of, monkeypat
     assert scores[a, b] == pytest.approx(np.sort(scores)[:, :-4:-1].ravel())
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.skipif(not FULL_DISK.exists(), reason="needs /dev/full")
 def test_a_full_disk_is_named(resources_of, score, monkeypatch):
-    monkeypatch.setattr("tempfile.TemporaryFile", lambda dir: Path("/dev/full").open("r+b"))
+    monkeypatch.setattr("tempfile.TemporaryFile", lambda dir: FULL_DISK.open("r+b"))
     with pytest.raises(KbuildError, match=r"No space left.*--cache"):
         score("ngd_passages", resources_of(PETS), "cat", "dog")
 
