@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,17 @@ def file_digest(path: Path) -> str:
     return state.hexdigest()
 
 
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise KbuildError(
+            f"Cannot write to the cache {folder}: {error.strerror}. "
+            "Make room there, or name another folder with --cache."
+        ) from error
+
+
 class Cache:
     """One zip of arrays an entry. The zip's checksums reveal damage, and a damaged entry is made anew."""
 
@@ -71,17 +83,12 @@ class Cache:
         members: dict[str, Any] = {}
         kinds = {name: _pack(members, name, value) for name, value in entry.items()}
         path = self._path(stage, key)
-        try:
+        with writing_to(self.folder):
             # The cache holds the user's text, so other accounts stay out.
             self.folder.mkdir(parents=True, exist_ok=True)
             path.parent.mkdir(mode=0o700, exist_ok=True)
             with replacing(path) as draft, draft.open("wb") as file:
                 np.savez(file, kinds=np.frombuffer(json.dumps(kinds).encode(), np.uint8), **members)
-        except OSError as error:
-            raise KbuildError(
-                f"Cannot write to the cache {self.folder}: {error.strerror}. "
-                "Make room there, or name another folder with --cache."
-            ) from error
 
     def _path(self, stage: str, key: object) -> Path:
         return self.folder / stage / f"{digest(CACHE_VERSION, key)}.npz"

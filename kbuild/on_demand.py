@@ -8,6 +8,7 @@ import numpy as np
 
 from kbuild.arrays import Bools, locate, pair_codes, pairs_of
 from kbuild.errors import KbuildError
+from kbuild.hybrid import stored_evidence
 from kbuild.hybrid.evidence import Evidence
 from kbuild.hybrid.learned import judge_elsewhere
 from kbuild.hybrid.model import INVERSE_PLACES
@@ -17,7 +18,6 @@ from kbuild.plan import input_hashes, stored_options
 from kbuild.relation_types import TYPES
 from kbuild.resources import Resources
 from kbuild.scoring import score
-from kbuild.store import learned_evidence
 from kbuild.store.connections import Connection
 from kbuild.workers import Workers
 
@@ -43,10 +43,10 @@ def stored_resources(con: Connection) -> Resources:
 def evidence_on_demand(
     con: Connection, term_a: Sequence[str], term_b: Sequence[str], measures: Sequence[str] | None
 ) -> tuple[Evidence, Bools]:
-    """A row for each pair, and whether it has the terms the other way round. No `measures` means the build's."""
+    """A row for each pair, and whether it has the terms turned round. No `measures` means the build's."""
     resources = stored_resources(con)
     if measures is None:
-        measures = list(learned_evidence.read_terms(con).known)
+        measures = list(stored_evidence.read_terms(con).known)
     terms = list(dict.fromkeys([*term_a, *term_b]))
     a, b = locate(terms, term_a), locate(terms, term_b)
     codes, rows = np.unique(pair_codes(a, b), return_inverse=True)

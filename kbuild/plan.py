@@ -14,6 +14,7 @@ from kbuild.cache import CACHE_VERSION, digest
 from kbuild.engines.addresses import check_engine_urls
 from kbuild.errors import KbuildError
 from kbuild.hybrid.learned import stored_model
+from kbuild.hybrid.logit import Logit
 from kbuild.hybrid.model import Model
 from kbuild.hybrid.model_file import shipped
 from kbuild.measures.base import Measure
@@ -23,6 +24,7 @@ from kbuild.progress import Progress
 from kbuild.resources import Resources
 from kbuild.store.connections import connect_checked
 from kbuild.store.hybrid import check_method
+from kbuild.store.macros import METHODS
 from kbuild.store.publish import Previous
 from kbuild.store.recipe import Recipe
 from kbuild.workers import Workers
@@ -90,6 +92,8 @@ class Plan:
         has_all_inputs = names | skipped.keys() >= set(DEFAULT)
         default_method = "learned" if has_all_inputs else "mean"
         self.recipe = _recipe(resources.options, previous, default_method)
+        if self.recipe.method == "logit":
+            self.recipe = _with_trained_measures(self.recipe, path)
         _check_recipe(self.recipe, names | set(previous.imported if previous else ()))
         self.model: Model | None = None
         if has_all_inputs or self.recipe.method == "learned":
@@ -120,14 +124,28 @@ def _recipe(options: BuildOptions, previous: Previous | None, default_method: st
     was_default = previous and recipe.method == previous.build.get("default_method") and not recipe.measures
     if options.method:
         check_method(options.method, ["learned"])
-        if options.method != recipe.method or options.method != "logit":
-            recipe = replace(recipe, method=options.method, measures=(), scale="fixed")
+        recipe = replace(recipe, method=options.method, measures=(), scale="fixed")
     elif was_default and recipe.method != default_method:
         recipe = replace(recipe, method=default_method, scale="fixed")
     return recipe.cut(options.top, options.k_percent, options.min_score)
 
 
+def _with_trained_measures(recipe: Recipe, path: Path) -> Recipe:
+    """Logit's weights hold only for the measures and the scale that they were trained on."""
+    if not path.exists():
+        raise KbuildError(
+            "logit has no weights yet; build without --method, then run `kbuild train --method logit`"
+        )
+    with closing(connect_checked(path)) as con:
+        logit = Logit.stored(con)
+    return replace(recipe, measures=logit.measures, scale=logit.scale)
+
+
 def _check_recipe(recipe: Recipe, measures: set[str]) -> None:
+    if recipe.method not in (*METHODS, "learned"):
+        raise KbuildError(
+            f"the hybrid is your own combination {recipe.method}, which a build cannot run; give --method"
+        )
     if missing := set(recipe.measures) - measures:
         raise KbuildError(
             f"the stored {recipe.method} combines {min(missing)}, which this build lacks; "

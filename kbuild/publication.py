@@ -11,12 +11,12 @@ from kbuild.arrays import Floats
 from kbuild.hybrid.evidence import Evidence
 from kbuild.hybrid.graph import Neighbourhood
 from kbuild.hybrid.model import Verdicts, both_ways
+from kbuild.hybrid.stored_evidence import evidence_rows
 from kbuild.measures.base import Scorer
 from kbuild.measures.registry import MEASURES
 from kbuild.plan import Plan
 from kbuild.progress import Progress
 from kbuild.resources import Resources
-from kbuild.store.learned_evidence import evidence_rows
 from kbuild.store.publish import MeasureRow, PairBlock, Publication
 from kbuild.vocabulary import Vocabulary
 

@@ -29,7 +29,7 @@ REMEDIES = {
     "abstracts": "give --abstracts",
     "dictionary": "give --wiktionary or --abstracts, or a definition column in --terms",
     "vectors": "give --vectors",
-    "parser": "give CoNLL-U files as --corpus, or install the `parse` extra and a spaCy model",
+    "parser": "install the `parse` extra and run `python -m spacy download en_core_web_sm`, or give CoNLL-U",
     "mediawiki": "give --mediawiki",
     "opensearch": "give --opensearch",
     "encoder": "run `kbuild fetch embeddings`, or give --embedding-model",
@@ -61,7 +61,8 @@ class Resources:
             from kbuild.corpus.parsing import find_model
 
             is_parsed = any(format_suffix(path) == ".conllu" for path in self.corpus_files)
-            return is_parsed or bool(find_spec("spacy") and find_model(self.options.parser_model))
+            # A model that the user names is taken to be there, so that the error says why it is not.
+            return is_parsed or bool(self.options.parser_model or (find_spec("spacy") and find_model(None)))
         return bool(getattr(self.options, need))
 
     def shared(self, key: Hashable, make: Callable[[], Value]) -> Value:

@@ -84,7 +84,7 @@ class Build:
         )
 
     def _wordnet_labels(self) -> tuple[Bools, Bools]:
-        """What WordNet says of the candidates, where it is clear. Views without WordNet learn from this too."""
+        """What WordNet says of the candidates. Lessons that go without WordNet learn from it too."""
         clue = {
             name.partition(".")[2]: values for name, values in self.evidence.clues.items() if "walk" in name
         }
@@ -102,11 +102,11 @@ class Build:
         # WordNet lacks many parts, and siblings are often cousins there.
         allowed[clue["same_field"] > 0.4] |= any_of("cohyponym")
         allowed[clue["same_pos"] > 0.5] |= any_of("meronym", "holonym")
-        allowed[clue["similar"] > 0] |= any_of("synonym")
+        allowed[clue["similar"] > 0.15] |= any_of("synonym")
         allowed[clue["indirect_antonym"] > 0] |= any_of("antonym")
         allowed[self.evidence.clues["head_words.same_letters"] > 0] |= any_of("synonym")
         for label, (name, _) in signs.items():
-            allowed[clue[name] > 0.02] |= any_of(label)
+            allowed[clue[name] > 0.15] |= any_of(label)
         for label, (name, clear) in signs.items():
             allowed[clue[name] >= clear] = any_of(label)
         return allowed, self.evidence.proposed & known[self.evidence.a] & known[self.evidence.b]

@@ -1,4 +1,4 @@
-"""The builds that the shipped hybrid learns from: five vocabularies, each with much and with little to go on."""
+"""The builds that the shipped hybrid learns from: five vocabularies, with much and with little to go on."""
 
 import os
 from pathlib import Path

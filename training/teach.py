@@ -12,13 +12,18 @@ from kbuild.hybrid.evidence import Evidence, matrix
 from kbuild.hybrid.lessons import Lesson, Part, View, batches
 from kbuild.hybrid.model import OUTPUTS, context, neighbourhood_of
 from kbuild.hybrid.network import Gradient, Network
-from kbuild.measures.registry import MEASURES
 
-EMBEDDINGS = tuple(name for name, measure in MEASURES.items() if "encoder" in measure.needs)
-WORDNET = tuple(name for name, measure in MEASURES.items() if "wordnet" in measure.needs)
-CORPUS = tuple(name for name, measure in MEASURES.items() if "corpus" in measure.needs)
+FAMILIES = {
+    "embeddings": ("embedding", "embedding_defined", "embedding_words"),
+    "wordnet": ("wup", "lin", "wordnet_walk", "gloss_tfidf"),
+    "definitions": ("definition_tfidf", "embedding_defined"),
+    "contexts": ("ngd_passages", "ngd_documents", "ppmi_svd", "positional", "lsa"),
+    "patterns": ("patterns", "aliases"),
+    "spelling": ("spelling", "head_words", "acronyms"),
+}
+EMBEDDINGS, WORDNET = FAMILIES["embeddings"], FAMILIES["wordnet"]
 # The measures that a lesson goes without, and how often. This is what lets the model do without a resource.
-GAPS = {(): 0.7, EMBEDDINGS: 0.12, WORDNET: 0.12, CORPUS: 0.06}
+GAPS = dict.fromkeys(FAMILIES.values(), 0.03) | {(): 0.66, EMBEDDINGS: 0.1, WORDNET: 0.12}
 SUPPLY_WEIGHTS = {"full": 1.0, "lean": 0.35}
 H = dict(
     steps=2000,

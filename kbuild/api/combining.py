@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from kbuild.api.database import Database
 from kbuild.errors import KbuildError
 from kbuild.measure_sets import expand
+from kbuild.query.udfs import combine_by_udf
 from kbuild.store.connections import Connection
 from kbuild.store.hybrid import (
     adopt_hybrid,
     check_measures,
     check_method,
     clear_hybrid,
-    combine_by_udf,
     combine_in_sql,
     inputs_of,
     single_measures,

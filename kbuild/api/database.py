@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
+from kbuild.query.udfs import udfs_registered
 from kbuild.store.connections import Connection, Reader, transaction
 from kbuild.store.lookup import resolve_term
-from kbuild.store.udfs import udfs_registered
 
 
 class Database:

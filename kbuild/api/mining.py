@@ -116,8 +116,8 @@ class Mining(Queries):
         import numpy as np
         import pyarrow as pa
 
+        from kbuild.query.scoring import score_pairs
         from kbuild.store.loading import given
-        from kbuild.store.scoring import score_pairs
 
         con, size = self._plain, len(terms)
         if size <= FULLY_SCORED_TERMS:

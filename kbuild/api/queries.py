@@ -10,6 +10,7 @@ import duckdb
 
 from kbuild.api.database import Database
 from kbuild.errors import KbuildError
+from kbuild.query.udfs import udfs_registered, unwrapped
 from kbuild.relation_types import TYPES
 from kbuild.store.connections import Connection
 from kbuild.store.hybrid import check_measures, single_measures
@@ -17,7 +18,6 @@ from kbuild.store.lookup import tidy
 from kbuild.store.recipe import Recipe, read_recipe
 from kbuild.store.relations import relations_query
 from kbuild.store.rows import Rows, rows_of
-from kbuild.store.udfs import udfs_registered, unwrapped
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -102,8 +102,8 @@ class Queries(Database):
         """The score, type and confidence of each pair in a file or a list, in their order."""
         import pyarrow as pa
 
+        from kbuild.query.scoring import score_pairs
         from kbuild.store.loading import text_table
-        from kbuild.store.scoring import score_pairs
 
         measure = self._measure(measure)
         if isinstance(pairs, str | Path):

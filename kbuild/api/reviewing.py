@@ -11,8 +11,8 @@ from kbuild.store.lookup import tidy
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from kbuild.query.explanation import Explanation
     from kbuild.store.decisions import Decision
-    from kbuild.store.explanation import Explanation
 
 
 class Reviewing(Database):
@@ -21,7 +21,7 @@ class Reviewing(Database):
 
         With `sentences`, it also searches the corpus for so many that hold both terms.
         """
-        from kbuild.store.explanation import explain
+        from kbuild.query.explanation import explain
 
         return explain(self._plain, term_a, term_b, sentences)
 

@@ -8,8 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from kbuild.cli.output import shown
+from kbuild.query.explanation import Explanation
 from kbuild.store.decisions import Decision
-from kbuild.store.explanation import Explanation
 
 # How "b ... a" reads for each type.
 PHRASES = {

@@ -18,8 +18,8 @@ from kbuild.api import KnowledgeBase
 from kbuild.cli.explanation_view import evidence_table, heading, measure_table, outcome
 from kbuild.cli.output import note, shown
 from kbuild.errors import KbuildError
+from kbuild.query.explanation import Explanation
 from kbuild.store.decisions import Decision
-from kbuild.store.explanation import Explanation
 
 COMMANDS = {"a": "accept", "r": "reject", "s": "skip", "u": "undo", "m": "measures", "q": "quit"}
 ALIASES = {"y": "a", "n": "r", " ": "s"}

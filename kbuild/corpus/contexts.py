@@ -117,7 +117,7 @@ def _count_shard(shard: Shard, rows: Matcher | LemmaRows, window: Window, most: 
 
 @compiled
 def _close_up(features: Ints, sentence_starts: Ints, width: int, stream: Ints, places: Ints) -> None:
-    """Streams the tokens that fill a place, with blanks between sentences, and notes each token's span there."""
+    """Lines up the tokens that fill a place, with blanks between sentences, and notes where each went."""
     size, blank = width, stream[0]
     for sentence in range(len(sentence_starts) - 1):
         for token in range(sentence_starts[sentence], sentence_starts[sentence + 1]):

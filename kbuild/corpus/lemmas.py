@@ -76,8 +76,8 @@ class Lemmatizer:
         lemmas = pc.replace_with_mask(folded, guessed, singulars)
         listed = inflects & (base >= 0)
         lemmas = pc.replace_with_mask(lemmas, listed, self._lemmas.take(base[listed]))
-        plural = acronym & _ends_with(words, "s")
-        return pc.replace_with_mask(lemmas, plural, pc.utf8_slice_codeunits(folded.filter(plural), 0, -1))
+        counted = acronym & _ends_with(words, "s")
+        return pc.replace_with_mask(lemmas, counted, pc.utf8_slice_codeunits(folded.filter(counted), 0, -1))
 
     def _best_base(self, folded: pa.Array, own: Ints) -> Ints:
         """The WordNet lemma that each word is most likely a form of, or -1."""

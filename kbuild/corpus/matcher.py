@@ -85,7 +85,7 @@ def _find(
 ) -> int:  # fmt: skip
     count = 0
     for start in range(len(tokens)):
-        node, stop = np.int64(first_nodes[tokens[start]]), start + 1
+        node, stop = int(first_nodes[tokens[start]]), start + 1
         while node:
             for slot in range(node_starts[node], node_starts[node + 1]):
                 term, fits = node_terms[slot], True

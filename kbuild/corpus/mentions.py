@@ -22,8 +22,6 @@ _DEFINING_VERBS = ["is", "are", "was", "were", "refer", "mean", "consist", "invo
 @dataclass(frozen=True)
 class Mentions:
     counts: Ints
-    # The occurrences that are a whole phrase, and no part of a longer name.
-    alone: Ints
     # term (its position), merit, document, sentence; by term, the best first.
     examples: pa.Table
 
@@ -33,11 +31,12 @@ def find_mentions(corpus: Corpus, matcher: Matcher, key: object) -> Mentions:
         defines = np.zeros(len(corpus.lexicon.counts), bool)
         verbs = positions(pa.array(_DEFINING_VERBS), corpus.lexicon.lemmas)
         defines[verbs[verbs >= 0]] = True
-        counts, examples = np.zeros((2, matcher.size), np.int64), []
+        counts = np.zeros(matcher.size, np.int64)
+        examples: list[pa.Table] = []
         for shard_counts, found in corpus.map(_mentions, matcher, defines, label="Counting terms"):
             counts += shard_counts
             examples = [_best(pa.concat_tables([*examples, found]))]
-        return {"counts": counts[0], "alone": counts[1], "examples": examples[0]}
+        return {"counts": counts, "examples": examples[0]}
 
     return Mentions(**corpus.cache.get("mentions", key, compute))
 
@@ -66,7 +65,7 @@ def _rate(
     starts: Ints, stops: Ints, terms: Ints, size: int, sentence_starts: Ints, document_starts: Ints,
     gaps: Ints, is_content: Bools, defines: Bools,
 ) -> tuple[Ints, Ints, Ints]:  # fmt: skip
-    counts = np.zeros((2, size), np.int64)
+    counts = np.zeros(size, np.int64)
     merits, best = np.full(size, -1, np.int32), np.full(size, -1, np.int32)
     sentence = document = opening = 0
     for found in range(len(terms)):
@@ -79,8 +78,7 @@ def _rate(
         opens = start == first or not (is_content[start - 1] or gaps[start] == HYPHENATED)
         defined = stop < last and defines[stop]
         closes = stop >= last or defined or not (is_content[stop] or gaps[stop] == HYPHENATED)
-        counts[0, term] += 1
-        counts[1, term] += opens and closes
+        counts[term] += 1
         if not stop - start + 4 <= last - first <= 90:
             continue
         is_subject = opens and start - first <= 1

@@ -86,7 +86,7 @@ class Parser:
     @cached_property
     def _pipeline(self) -> Any:
         if find_spec("spacy") is None:
-            raise KbuildError("Parsing needs spaCy. Run `pip install 'kbuild[parse]'`.")
+            raise KbuildError("Parsing needs spaCy. Install kbuild with its `parse` extra.")
         import spacy
 
         try:

@@ -10,10 +10,10 @@ from typing import IO, Any
 import numpy as np
 
 from kbuild.arrays import Ints, compiled, offsets
+from kbuild.cache import writing_to
 from kbuild.corpus.index import Corpus
 from kbuild.corpus.matcher import Matcher
 from kbuild.corpus.shard import Shard
-from kbuild.errors import KbuildError
 
 # The steps of one compiled call, so that Ctrl-C is heard.
 _STEPS_A_CALL = 200_000_000
@@ -83,14 +83,8 @@ class Postings:
 
 @contextmanager
 def _scratch(folder: Path) -> Iterator[IO[bytes]]:
-    try:
-        with tempfile.TemporaryFile(dir=folder) as file:
-            yield file
-    except OSError as error:
-        raise KbuildError(
-            f"Cannot write to the cache {folder}: {error.strerror}. "
-            "Make room there, or name another folder with --cache."
-        ) from error
+    with writing_to(folder), tempfile.TemporaryFile(dir=folder) as file:
+        yield file
 
 
 def _mapped(file: IO[bytes], kind: Any, size: int) -> Ints:

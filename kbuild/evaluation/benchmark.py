@@ -7,9 +7,9 @@ import numpy as np
 
 from kbuild.errors import KbuildError
 from kbuild.evaluation.metrics import Array, Ranking, correlations
+from kbuild.query.scoring import score_pairs
 from kbuild.sources.gold import Gold
 from kbuild.store.connections import Connection
-from kbuild.store.scoring import score_pairs
 from kbuild.store.workbench import Workbench
 
 

@@ -50,7 +50,7 @@ class Evidence:
         return replace(self, terms=other.terms, known=other.known, traits=other.traits)
 
     def features(self) -> dict[str, Floats]:
-        """A network's inputs by name. A measure that does not know both terms says so, apart from scoring 0."""
+        """A network's inputs by name. Not knowing a term is told apart from scoring 0."""
         features = dict(self.clues)
         for measure, scores in self.scores.items():
             knows_a, knows_b = self.known[measure][self.a], self.known[measure][self.b]

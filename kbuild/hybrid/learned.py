@@ -10,6 +10,7 @@ import pyarrow as pa
 from kbuild.arrays import Bools, Floats, Ints, locate, pair_codes
 from kbuild.errors import KbuildError
 from kbuild.files import replacing
+from kbuild.hybrid import stored_evidence
 from kbuild.hybrid.evidence import Evidence, matrix, score_features
 from kbuild.hybrid.graph import Links, Neighbourhood
 from kbuild.hybrid.labeller import likeliest_labels
@@ -18,7 +19,6 @@ from kbuild.hybrid.model_file import from_bytes, shipped, to_bytes
 from kbuild.hybrid.network import sigmoid
 from kbuild.hybrid.overlap import hash_pairs
 from kbuild.relation_types import TYPES
-from kbuild.store import learned_evidence
 from kbuild.store.connections import Connection
 from kbuild.store.hybrid import clear_hybrid
 from kbuild.store.loading import append
@@ -60,8 +60,8 @@ def setting_of(
 
 
 def read_all(con: Connection, with_vectors: bool) -> tuple[Evidence, Neighbourhood]:
-    evidence = learned_evidence.read_pairs(con, learned_evidence.read_terms(con, with_vectors))
-    return evidence, learned_evidence.read_neighbourhood(con, len(evidence.terms))
+    evidence = stored_evidence.read_pairs(con, stored_evidence.read_terms(con, with_vectors))
+    return evidence, stored_evidence.read_neighbourhood(con, len(evidence.terms))
 
 
 def apply(con: Connection) -> None:
@@ -88,11 +88,11 @@ def write_verdicts(con: Connection, evidence: Evidence, verdicts: Verdicts) -> N
 def evidence_on(
     con: Connection, term_a: Sequence[str], term_b: Sequence[str], with_vectors: bool = False
 ) -> tuple[Evidence, Bools]:
-    """A row for each pair, and whether it has the terms the other way round. The file may spare the scoring."""
-    by_term = learned_evidence.read_terms(con, with_vectors)
+    """A row for each pair, from the file if it can be, and whether it has the terms turned round."""
+    by_term = stored_evidence.read_terms(con, with_vectors)
     a, b = locate(by_term.terms, term_a), locate(by_term.terms, term_b)
     if min(a.min(), b.min()) >= 0:
-        evidence = learned_evidence.read_pairs(con, by_term, pair_codes(a, b))
+        evidence = stored_evidence.read_pairs(con, by_term, pair_codes(a, b))
         if (rows := evidence.find(a, b)).min() >= 0:
             return evidence.take(rows), a > b
     from kbuild.on_demand import evidence_on_demand
@@ -102,8 +102,8 @@ def evidence_on(
 
 def judge_elsewhere(con: Connection, evidence: Evidence, workers: Workers) -> Verdicts:
     """The verdicts on evidence that was gathered apart from the build."""
-    model, terms = stored_model(con), learned_evidence.read_terms(con).terms
-    around = learned_evidence.read_neighbourhood(con, len(terms))
+    model, terms = stored_model(con), stored_evidence.read_terms(con).terms
+    around = stored_evidence.read_neighbourhood(con, len(terms))
     return model.judge(evidence, setting_of(model, terms, around, locate(terms, evidence.terms)), workers)
 
 
@@ -141,10 +141,6 @@ def predict_labels(con: Connection, gold: "Gold") -> list[str] | None:
     ):
         return None
     return likeliest_labels(labeller, *evidence_on(con, gold.term_a, gold.term_b, with_vectors=True))
-
-
-def MEASURES_READ() -> list[str]:
-    return shipped().measures
 
 
 def load_combination(con: Connection, _: str) -> Callable[[Floats], Floats]:

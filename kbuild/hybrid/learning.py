@@ -61,8 +61,8 @@ class Examples:
         if not is_thesaurus and gold.name != "decisions" and (outside := used & (rows < 0)).any():
             first = outside.argmax()
             raise KbuildError(
-                f"{outside.sum():,} pairs of {gold.name}, such as {gold.term_a[first]!r} / {gold.term_b[first]!r}, "
-                "are out of the scope; rebuild with the file as --pairs"
+                f"{outside.sum():,} pairs of {gold.name}, such as {gold.term_a[first]!r} / "
+                f"{gold.term_b[first]!r}, are out of the scope; rebuild with the file as --pairs"
             )
         used &= np.minimum(a, b) >= 0 if is_thesaurus else rows >= 0
         if not used.any():
@@ -95,8 +95,8 @@ class Examples:
             lessons.append(Labelling(rows, one_of(self.types.tolist(), LABELS, self.a > self.b)))
         if not lessons:
             raise KbuildError(
-                f"{self.gold.name} has one class only ({self.labels[0]}); give both related and random pairs, "
-                f"or at least {FEWEST_LINKS} links among the --terms"
+                f"{self.gold.name} has one class only ({self.labels[0]}); give both related and random "
+                f"pairs, or at least {FEWEST_LINKS} links among the --terms"
             )
         return lessons
 
@@ -129,7 +129,7 @@ def learn(
         trained_on=np.append(base.trained_on, [file.gold.name for file in files]),
         trained_pairs=np.unique(np.concatenate([base.trained_pairs, *(file.hashes for file in files)])),
     )
-    a, b, _, types = _links(files)
+    a, b, types = _links(files)
     if len(a):
         terms = np.array(evidence.terms, object)
         model = replace(model, links=np.array([terms[a], terms[b], types], str).T)
@@ -144,17 +144,17 @@ def learn(
 
 
 def _links(files: Sequence[Examples]) -> list[np.ndarray]:
-    """The thesauri's links together: a, b, row and type."""
-    none = (np.zeros(0, int),) * 3 + (np.zeros(0, str),)
-    parts = [none, *((file.a, file.b, file.rows, file.types) for file in files if file.is_thesaurus)]
+    """The thesauri's links together: a, b and type."""
+    none = (np.zeros(0, int),) * 2 + (np.zeros(0, str),)
+    parts = [none, *((file.a, file.b, file.types) for file in files if file.is_thesaurus)]
     columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
-    return [column[(columns[3] != UNRELATED) & (columns[0] != columns[1])] for column in columns]
+    return [column[(columns[2] != UNRELATED) & (columns[0] != columns[1])] for column in columns]
 
 
 def _tune(
     base: Model, evidence: Evidence, around: Neighbourhood, files: Sequence[Examples], progress: Progress
 ) -> Network:
-    a, b, link_rows, types = _links(files)
+    a, b, types = _links(files)
     random = np.random.default_rng(0)
     # Only the candidates of terms with links are rivals: nobody has looked at the other terms yet.
     covered = np.isin(np.arange(len(evidence.terms)), [a, b])

@@ -11,7 +11,8 @@ from kbuild.hybrid.graph import Links, Neighbourhood
 from kbuild.hybrid.labeller import label_probabilities, type_probabilities
 from kbuild.hybrid.labels import LABELS
 from kbuild.hybrid.network import Network, sigmoid, softmax
-from kbuild.relation_types import GOOD_NEIGHBOUR, INVERSE, TYPES
+from kbuild.hybrid.warrant import temper_synonyms
+from kbuild.relation_types import CONFIDENT, GOOD_NEIGHBOUR, INVERSE, TYPES
 from kbuild.workers import Workers
 
 OUTPUTS = ("closeness", *LABELS)
@@ -132,10 +133,14 @@ def _judge(block: Evidence, model: Model, by_term: Evidence, setting: Setting) -
     chances = softmax(outputs[:, 1:])
     if model.labeller:
         chances = type_probabilities(model.labeller, label_probabilities(model.labeller, evidence))
+    else:
+        chances = temper_synonyms(chances, features)
 
     same = evidence.a == evidence.b
     chances[same] = np.array(LABELS) == "synonym"
-    scores = np.where(same, 1, sigmoid(outputs[:, 0])).astype(np.float32)
+    # People rate opposites as unlike, but a thesaurus lists them: a confident one is a good neighbour.
+    least = chances[:, LABELS.index("antonym")] * (GOOD_NEIGHBOUR / CONFIDENT)
+    scores = np.where(same, 1, np.maximum(sigmoid(outputs[:, 0]), least)).astype(np.float32)
     best = chances[:, : len(TYPES)].argmax(axis=1)
     confidence = chances[np.arange(len(best)), best]
     unrelated = (chances[:, -1] > confidence) & (scores < GOOD_NEIGHBOUR)

@@ -38,8 +38,8 @@ def from_bytes(data: bytes, source: str) -> Model:
         for key, array in np.load(io.BytesIO(data)).items():
             name, _, inner = key.partition(".")
             parts[name] = parts.get(name, {}) | {inner: array} if inner else array
-        networks = {name: Network.from_arrays(part) for name, part in parts.items() if isinstance(part, dict)}
-        return Model(**parts | networks)
+        parts |= {name: Network.from_arrays(part) for name, part in parts.items() if isinstance(part, dict)}
+        return Model(**parts)
     except Exception as error:  # Foreign bytes can fail in zipfile, zlib or NumPy, or lack a part.
         raise KbuildError(
             f"{source} is not a model of kbuild's; save one with `kbuild train --save`"

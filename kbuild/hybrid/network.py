@@ -80,7 +80,7 @@ class Network:
         for step in (progress or Progress()).track(range(steps), "Training", steps):
             features, gradient = draw(random)
             activations = network._activations(features, dropout, random)
-            error = gradient(network._fold(activations.pop())).astype(np.float32)
+            error: Floats = gradient(network._fold(activations.pop())).astype(np.float32)
             error = np.vstack([error, error[:, turned]]) / 2
             pace = np.float32(rate * min((step + 1) / 50, 1 - step / steps))
             for layer, (mean, square) in zip(network.layers[::-1], moments[::-1], strict=True):

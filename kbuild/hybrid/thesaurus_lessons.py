@@ -9,43 +9,56 @@ from kbuild.hybrid.evidence import Evidence
 from kbuild.hybrid.labels import LABELS, any_of, one_of
 from kbuild.hybrid.lessons import Labelling, Ranking
 
+_FURTHER_ANCESTORS = 4
 RIVALS = 19
 SHARPNESS = 2.5
 # Gold files miss many true links, so pairs with a sure type count for more than their share.
 SURE_WEIGHT = 2.0
 
 
+class Concepts:
+    """What a thesaurus's links imply. Two labels of one concept are synonyms, though no link may say so."""
+
+    def __init__(self, size: int, a: Ints, b: Ints, types: np.ndarray) -> None:
+        synonyms, upward, downward = types == "synonym", types == "hypernym", types == "hyponym"
+        self._of = connected_components(_graph(size, a[synonyms], b[synonyms]), directed=False)[1]
+        lower, upper = np.append(a[upward], b[downward]), np.append(b[upward], a[downward])
+        self.parents = self._ancestors = _graph(size, self._of[lower], self._of[upper])
+        for _ in range(_FURTHER_ANCESTORS):
+            self._ancestors = self._ancestors + self._ancestors @ self.parents
+
+    def same(self, a: Ints, b: Ints) -> Bools:
+        return self._of[a] == self._of[b]
+
+    def above(self, a: Ints, b: Ints) -> Bools:
+        """Whether b is an ancestor of a."""
+        return self._ancestors[self._of[a], self._of[b]]
+
+    def siblings(self, a: Ints, b: Ints) -> Bools:
+        return self.parents[self._of[a]].multiply(self.parents[self._of[b]]).sum(axis=1) > 0
+
+
+def _graph(size: int, a: Ints, b: Ints) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(a), bool), (a, b)), (size, size))
+
+
 def thesaurus_lessons(
     evidence: Evidence, a: Ints, b: Ints, types: np.ndarray, usable: Bools, is_complete: bool
 ) -> tuple[Ranking, Labelling]:
-    """From links with their types. Two labels of one concept are synonyms, though no link may say so."""
-    size = len(evidence.terms)
-
-    def graph(first: Ints, second: Ints) -> sparse.csr_array:
-        return sparse.csr_array((np.ones(len(first), bool), (first, second)), (size, size))
-
-    concept = connected_components(graph(a[types == "synonym"], b[types == "synonym"]), directed=False)[1]
+    """From links with their types, on the `usable` candidates."""
+    concepts = Concepts(len(evidence.terms), a, b, types)
     rows = np.flatnonzero(usable & evidence.proposed)
     own, other = evidence.a[rows], evidence.b[rows]
-    left, right = concept[own], concept[other]
-    stated = graph(np.append(a, b), np.append(b, a))[own, other]
-    # The file's own links are what its makers would add. The synonyms they imply are no rivals to those.
-    ranked = stated | (left != right) | is_complete
-    linked = (stated | (left == right))[ranked]
-    ranking = Ranking(
-        np.append(own[ranked], other[ranked]), np.tile(rows[ranked], 2), np.tile(linked, 2), RIVALS, SHARPNESS
-    )
-
-    upward, downward = types == "hypernym", types == "hyponym"
-    parents = above = graph(
-        concept[np.append(a[upward], b[downward])], concept[np.append(b[upward], a[downward])]
-    )
-    for _ in range(3):
-        above = above + above @ parents
+    stated = _graph(len(evidence.terms), np.append(a, b), np.append(b, a))[own, other]
+    same = concepts.same(own, other)
+    # In extending a thesaurus, the synonyms that it implies already are neither wanted nor wrong.
+    ranked = stated | ~same | is_complete
+    targets, linked = np.append(own[ranked], other[ranked]), np.tile((stated | same)[ranked], 2)
+    ranking = Ranking(targets, np.tile(rows[ranked], 2), linked, RIVALS, SHARPNESS)
 
     # A pair with no link is not known to be unrelated, and a file with no hierarchy rules none out.
     allowed = np.tile(any_of("cohyponym", "meronym", "holonym", "related", "unrelated"), (len(rows), 1))
-    allowed |= any_of() if parents.nnz else any_of("hypernym", "hyponym")
+    allowed |= any_of() if concepts.parents.nnz else any_of("hypernym", "hyponym")
     signs = {
         "antonym": ("head_words.negates_ab", "head_words.negates_ba", "wordnet_walk.antonym"),
         "synonym": ("head_words.same_letters", *["wordnet_walk.same_synset"] * ("synonym" not in types)),
@@ -53,12 +66,11 @@ def thesaurus_lessons(
     for label, clues in signs.items():
         for clue in evidence.clues.keys() & clues:
             allowed[:, LABELS.index(label)] |= evidence.clues[clue][rows] > 0
-    siblings = parents[left].multiply(parents[right]).sum(axis=1) > 0
-    allowed[siblings] &= any_of("cohyponym", "antonym", "synonym")
+    allowed[concepts.siblings(own, other)] &= any_of("cohyponym", "antonym", "synonym")
     allowed[stated] &= ~any_of("unrelated")
-    allowed[above[left, right]] = any_of("hypernym")
-    allowed[above[right, left]] = any_of("hyponym")
-    allowed[left == right] = any_of("synonym")
+    allowed[concepts.above(own, other)] = any_of("hypernym")
+    allowed[concepts.above(other, own)] = any_of("hyponym")
+    allowed[same] = any_of("synonym")
     named = np.flatnonzero(np.isin(types, ("antonym", "meronym", "holonym", "cohyponym")))
     places = evidence.take(rows).find(a[named], b[named])
     allowed[places[places >= 0]] = one_of(types[named].tolist(), LABELS, a[named] > b[named])[places >= 0]

@@ -43,7 +43,7 @@ class DefinitionTfidf(Measure):
     family = "definitions"
     summary = "TF-IDF cosine of the terms' definitions in all dictionaries at hand"
     scale = "none"
-    proposes = 15
+    proposes = 12
 
     def fit(self, resources: "Resources", terms: Sequence[str]) -> Scorer:
         glosses, names = _Glosses(resources, terms), analyse(terms, resources.lemmatizer)

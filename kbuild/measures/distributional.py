@@ -58,13 +58,13 @@ class WindowMeasure(Measure):
 class Bda(WindowMeasure):
     """Bag-of-words distributional analysis (Sahlgren 2006), as in Panchenko & Morozova.
 
-    The cosine of positive PMI vectors over the 5,000 most frequent nouns, adjectives and verbs, within 3 words
-    once stop words are taken out. With no tagger, a lemma counts unless WordNet has it mostly as an adverb.
+    The cosine of positive PMI vectors over the 5,000 most frequent nouns, adjectives and verbs, within
+    3 words once stop words are out. With no tagger, a lemma counts unless WordNet has it mostly as an adverb.
     """
 
     name = "bda"
     summary = "PMI of the words within three places"
-    proposes = 15
+    proposes = 10
     width = 3
     features = 5_000
 
@@ -118,7 +118,7 @@ class LatentWindowMeasure(WindowMeasure):
 class PpmiSvd(LatentWindowMeasure):
     name = "ppmi_svd"
     summary = "PMI of the words within five places, reduced by SVD"
-    proposes = 15
+    proposes = 10
     width = 5
     features = 20_000
     dimensions = 400

@@ -71,7 +71,7 @@ class EmbeddingDefined(EmbeddingMeasure):
         bare = _embed_terms(resources, terms)
         descriptions, sources = describe(resources, terms)
         described = np.flatnonzero(sources != Source.NONE)
-        texts = [f"{terms[term]}: {descriptions[term]}" for term in described]
+        texts = [f"{terms[term]}: {descriptions[term]}" for term in described.tolist()]
         vectors = bare.copy()
         vectors[described] = _embed(resources, texts, DESCRIPTION_TOKENS, "Embedding definitions")
         return _DefinedScorer(vectors, bare, sources)

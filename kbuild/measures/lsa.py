@@ -32,7 +32,7 @@ class Lsa(Measure):
     summary = "latent semantic analysis of sections of about 300 words"
     scale = "max(cos, 0)"
     needs = ("corpus",)
-    proposes = 10
+    proposes = 6
     dimensions = 300
     features = 20_000
     basis_sections = 40_000

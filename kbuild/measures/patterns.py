@@ -38,7 +38,7 @@ class Patterns(Measure):
     summary = 'Matches of ten patterns like "A such as B and C"'
     scale = f"s / (s + {HALF})"
     needs = ("corpus",)
-    proposes = 10
+    proposes = 6
 
     @property
     def parameters(self) -> dict[str, Any]:

@@ -72,7 +72,7 @@ DEFAULT = (
 
 
 def choose(names: Sequence[str], resources: Resources) -> tuple[list[Measure], dict[str, str]]:
-    """The measures to run, and the reason for each that is skipped. One asked for by name is never skipped."""
+    """The measures to run, and why each of the others is skipped. One asked for by name never is."""
     groups = {
         "default": (*DEFAULT, "word_vectors") if resources.has("vectors") else DEFAULT,
         "all": tuple(name for name, measure in MEASURES.items() if not measure.remote),

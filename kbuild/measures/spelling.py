@@ -17,8 +17,8 @@ from kbuild.resources import Resources
 _NEGATING_PREFIXES = ("un", "non", "in", "im", "il", "ir", "dis", "anti", "de", "mis", "a", "counter")
 _OPPOSED_PREFIXES = (
     ("hyper", "hypo"), ("in", "ex"), ("im", "ex"), ("in", "de"), ("in", "out"), ("over", "under"),
-    ("pre", "post"), ("micro", "macro"), ("up", "down"), ("endo", "exo"), ("inter", "intra"), ("sub", "super"),
-    ("homo", "hetero"), ("mono", "poly"), ("en", "de"), ("pro", "anti"),
+    ("pre", "post"), ("micro", "macro"), ("up", "down"), ("endo", "exo"), ("inter", "intra"),
+    ("sub", "super"), ("homo", "hetero"), ("mono", "poly"), ("en", "de"), ("pro", "anti"),
 )  # fmt: skip
 _ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6", "vii": "7", "viii": "8", "ix": "9"}
 
@@ -30,7 +30,7 @@ class Spelling(Measure):
     family = "spelling"
     summary = "shared runs of letters"
     scale = "cos"
-    proposes = 10
+    proposes = 8
 
     def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
         return SparseCosine(*incidence(letter_runs(phrase) for phrase in resources.phrases(terms)))
@@ -52,7 +52,7 @@ class HeadWords(Measure):
     family = "spelling"
     summary = "shared words, the head word above all"
     scale = "cos"
-    proposes = 10
+    proposes = 8
 
     def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
         return _HeadWordScorer(resources.phrases(terms))

@@ -87,7 +87,7 @@ class Sweep(Scorer):
 class TaxonomyMeasure(Measure):
     family = "taxonomy"
     needs = ("wordnet",)
-    proposes = 12
+    proposes = 4
     scale = "none"
     # Whether a climb costs the information that it gives up, and not its number of links.
     by_information = False

@@ -50,7 +50,7 @@ class WordNetWalk(Measure):
     summary = "Cosine of short random walks over all of WordNet's links and glosses"
     scale = "none"
     needs = ("wordnet",)
-    proposes = 25
+    proposes = 18
 
     @property
     def parameters(self) -> dict[str, Any]:

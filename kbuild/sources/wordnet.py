@@ -146,7 +146,10 @@ class WordNet:
         other_case = _flags(pc.equal(written, lower))[term] & ~in_lower_case
         unlikely = np.isin(term, term[~inflected & ~other_case]) & inflected
         unlikely |= np.isin(term, term[~other_case]) & other_case
-        weights = self.word_weights[word] * np.where(unlikely, UNLIKELY, 1)
+        # However common "rise" is, the term "rose" is a flower.
+        weights = np.where(
+            unlikely, UNLIKELY * np.minimum(self.word_weights[word], 1), self.word_weights[word]
+        )
         return highest(term, word, weights, (len(terms), len(self.words)))
 
     def _readings(self, lower: pa.Array) -> pa.Table:

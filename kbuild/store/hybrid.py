@@ -8,7 +8,6 @@ from kbuild.store.connections import Connection
 from kbuild.store.macros import METHODS
 from kbuild.store.recipe import Recipe, write_recipe
 from kbuild.store.relations import refresh_relation
-from kbuild.store.udfs import udfs_registered
 
 
 def single_measures(con: Connection) -> list[str]:
@@ -62,20 +61,6 @@ def combine_in_sql(con: Connection, recipe: Recipe) -> None:
         """,
         {"measures": inputs_of(con, recipe), "scale": recipe.scale},
     )
-
-
-def combine_by_udf(con: Connection, recipe: Recipe) -> None:
-    """Add the hybrid's rows by a model or a user's combination, through `kb_combine`."""
-    with udfs_registered(con):
-        con.execute(
-            """
-            INSERT INTO similarity
-            SELECT term_a, term_b, 'hybrid', score
-            FROM (SELECT *, kb_combine($model, scores) AS score FROM score_lists($measures, scale := $scale))
-            WHERE score::FLOAT > 0 ORDER BY term_a, term_b
-            """,
-            {"model": recipe.method, "measures": inputs_of(con, recipe), "scale": recipe.scale},
-        )
 
 
 def adopt_hybrid(con: Connection, recipe: Recipe) -> None:

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from kbuild.errors import KbuildError
-from kbuild.hybrid.logit import Logit
 from kbuild.progress import Progress
 from kbuild.relation_types import TYPES
 from kbuild.store.connections import Connection, connect_checked
@@ -128,10 +127,6 @@ def limit_memory(con: Connection) -> None:
 
 def make_hybrid(con: Connection, recipe: Recipe) -> None:
     """The learned method's scores came with the blocks."""
-    if recipe.method == "logit":
-        # Weights hold only for the measures and the scale that they were trained on.
-        logit = Logit.stored(con)
-        recipe = replace(recipe, measures=logit.measures, scale=logit.scale)
     if recipe.method != "learned":
         combine_in_sql(con, recipe)
     adopt_hybrid(con, recipe)

@@ -12,6 +12,7 @@ import duckdb
 import numpy as np
 import pytest
 from alembic.script import ScriptDirectory
+from sqlalchemy import NullPool, create_engine
 
 import kbuild
 from kbuild import KbuildError
@@ -40,8 +41,14 @@ def decide(path, *rows):
 
 def test_the_migrations_give_the_declared_tables(kb_path):
     assert ScriptDirectory(Path(__file__).parents[2] / "migrations").get_current_head() == FORMAT_VERSION
-    stored = set(query(kb_path, "SELECT table_name, column_name FROM duckdb_columns()"))
-    assert {(t.name, column.name) for t in metadata.tables.values() for column in t.columns} <= stored
+    declared = kb_path.with_name("declared.duckdb")
+    with create_engine(f"duckdb:///{declared}", poolclass=NullPool).begin() as connection:
+        metadata.create_all(connection)
+    columns = (
+        "SELECT table_name, column_name, data_type, is_nullable FROM duckdb_columns() WHERE NOT internal"
+    )
+    tables = f"{columns} AND table_name IN (SELECT table_name FROM duckdb_tables()) ORDER BY ALL"
+    assert [row for row in query(kb_path, tables) if row[0] != "kbuild_version"] == query(declared, tables)
 
 
 def test_a_build_is_stored_without_its_zeros(kb_path):

@@ -10,7 +10,9 @@ import duckdb
 
 from kbuild.errors import KbuildError
 from kbuild.store.connections import Connection
+from kbuild.store.hybrid import inputs_of
 from kbuild.store.models import Combination, find_combination, registered
+from kbuild.store.recipe import Recipe
 
 
 class Udfs:
@@ -25,7 +27,7 @@ class Udfs:
         import numpy as np
         import pyarrow as pa
 
-        from kbuild.store.scoring import score_pairs
+        from kbuild.query.scoring import score_pairs
 
         scores = np.zeros(len(measures))
         for measure, rows in groups(measures):
@@ -84,3 +86,17 @@ def unwrapped(error: duckdb.Error) -> Exception:
     """The KbuildError that a UDF raised, which DuckDB hands on as text."""
     found = re.search(r"KbuildError: (.*)", str(error))
     return KbuildError(found[1]) if found else error
+
+
+def combine_by_udf(con: Connection, recipe: Recipe) -> None:
+    """Add the hybrid's rows by a model or a user's combination, through `kb_combine`."""
+    with udfs_registered(con):
+        con.execute(
+            """
+            INSERT INTO similarity
+            SELECT term_a, term_b, 'hybrid', score
+            FROM (SELECT *, kb_combine($model, scores) AS score FROM score_lists($measures, scale := $scale))
+            WHERE score::FLOAT > 0 ORDER BY term_a, term_b
+            """,
+            {"model": recipe.method, "measures": inputs_of(con, recipe), "scale": recipe.scale},
+        )

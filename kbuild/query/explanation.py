@@ -9,14 +9,14 @@ import numpy as np
 import pyarrow as pa
 
 from kbuild.errors import KbuildError
+from kbuild.query.evidence import evidence
+from kbuild.query.scoring import score_pairs
 from kbuild.store.connections import Connection
 from kbuild.store.decisions import ACCEPTED, decision_on
-from kbuild.store.evidence import evidence
 from kbuild.store.hybrid import inputs_of, single_measures
 from kbuild.store.lookup import resolve_term, respell
 from kbuild.store.macros import FUSIONS
 from kbuild.store.recipe import Recipe, read_recipe
-from kbuild.store.scoring import score_pairs
 from kbuild.store.workbench import Workbench
 
 Scores = dict[str, float]
