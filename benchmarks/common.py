@@ -29,3 +29,23 @@ def run(*command: object) -> Cost:
     if status:
         raise SystemExit(messages.decode())
     return Cost(time.perf_counter() - start, usage.ru_maxrss / 2**20)
+
+
+VOCABULARY = DATA / "gold" / "vocabulary-12k.txt"
+WIKIPEDIA = DATA / "wikipedia"
+DICTIONARIES = [
+    word
+    for kind in ("wiktionary", "abstracts")
+    for word in (f"--{kind}", DATA / "dictionaries" / f"{kind}.jsonl.zst")
+]
+
+
+def compile_kernels(folder: Path) -> None:
+    """A first build compiles its loops, once for each installation. That is no part of a cold build."""
+    small = (
+        "--terms",
+        DATA / "gold/thesauri/food.terms.txt",
+        "--corpus",
+        DATA / "domains/astronomy.jsonl.zst",
+    )
+    run(KBUILD, "build", folder / "first.duckdb", *small, *DICTIONARIES, "--measures", "default,bda")

@@ -115,10 +115,11 @@ class Resources:
         key = ("matcher", indexed.key, digest(terms))
         return self.shared(key, lambda: Matcher(terms, indexed.lexicon, self.lemmatizer))
 
-    def mentions(self, terms: Sequence[str]) -> Mentions:
-        """How often each term occurs in the corpus, and its most telling sentences."""
-        key = (self.corpus.key, digest(terms))
-        return self.shared(key, lambda: find_mentions(self.corpus, self.matcher(terms), key))
+    def mentions(self, terms: Sequence[str], corpus: Corpus | None = None) -> Mentions:
+        """How often each term occurs in the corpus, or in another indexed text, and its best sentences."""
+        indexed = corpus or self.corpus
+        key = (indexed.key, digest(terms))
+        return self.shared(key, lambda: find_mentions(indexed, self.matcher(terms, indexed), key))
 
     def phrases(self, terms: Sequence[str]) -> list[Phrase]:
         return self.shared(("phrases", digest(terms)), lambda: phrases(terms, self.lemmatizer))

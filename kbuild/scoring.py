@@ -28,7 +28,8 @@ def propose(
     if not shares:
         return np.zeros(0, np.int64)
     wanted = min(_PROPOSALS_A_NEIGHBOUR * max(top, 10), _MOST_PROPOSALS)
-    boost = max(1, wanted / sum(shares.values()))
+    # Around a thousand terms, neighbours are faint and pairs are few, so it pays to look further.
+    boost = max(1, wanted / sum(shares.values()), min(size / 250, 4000 / size))
     counts = {name: min(round(share * boost), size) for name, share in shares.items()}
     blocks = np.array_split(np.arange(size, dtype=np.int32), min(size, size * size // _CELLS_A_BLOCK + 1))
     proposers = {name: scorers[name] for name in counts}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
-from evidence import GENERAL, GOLD, gather
+from evidence import GENERAL, GOLD, SPARSE, gather
 
 from kbuild.arrays import Bools, Ints, locate
 from kbuild.hybrid.evidence import Evidence
@@ -15,12 +15,12 @@ from kbuild.hybrid.overlap import hash_pairs, pair_hashes, term_hashes
 from kbuild.hybrid.thesaurus_lessons import sure_ones_often, thesaurus_lessons
 from kbuild.sources.gold import Gold, read_gold
 
-JUDGEMENTS = {"men": 2.5, "simlex999": 0.7, "rw": 0.8}
+# Each set's weight. SimLex rates related but unlike terms low, while a thesaurus wants them.
+JUDGEMENTS = {"men": 2.5, "simlex999": 0.07, "rw": 0.4}
 RELATIONS = ("relations/bless", "relations/sn")
 TYPED = ("typed/bless", "typed/evalution", "typed/cogalexv")
 TRAINED_ON = (*(f"judgements/{name}" for name in JUDGEMENTS), *RELATIONS, *TYPED)
 NEVER_TRAINED_ON = ("judgements/mc30", "judgements/rg65", "judgements/ws353")
-SETTINGS = dict(rank=1.0, rate=1.0, rel=0.5, typ=1.0, closed=True)
 
 
 @cache
@@ -58,29 +58,30 @@ class Build:
     def lessons(self, withheld: Ints) -> Iterator[tuple[Lesson, int, float]]:
         """Lessons, each with its pairs a batch and its weight. They never draw a withheld pair."""
         usable = ~np.isin(self.hashes, withheld)
-        yield from (self._general if self.name == GENERAL else self._thesaurus)(usable)
+        if self.name != SPARSE:
+            yield from (self._general if self.name == GENERAL else self._thesaurus)(usable)
 
     def _general(self, usable: Bools) -> Iterator[tuple[Lesson, int, float]]:
         for name, weight in JUDGEMENTS.items():
             rated = gold(f"judgements/{name}")
             rows = self.locate(rated)[2]
             ratings = (rated.scores - rated.scores.min()) / np.ptp(rated.scores)
-            yield Rating(rows[usable[rows]], ratings[usable[rows]]), 64, weight * SETTINGS["rate"]
+            yield Rating(rows[usable[rows]], ratings[usable[rows]]), 64, weight
         for name in RELATIONS:
             a, _, rows = self.locate(gold(name))
             kept = usable[rows] & (np.array(gold(name).labels) != "?")
             linked = np.array(gold(name).labels) != "random"
-            yield Ranking(a[kept], rows[kept], linked[kept], 3, 3.0), 96, SETTINGS["rel"]
+            yield Ranking(a[kept], rows[kept], linked[kept], 3, 3.0), 96, 0.7
         for name in TYPED:
             a, b, rows = self.locate(gold(name))
             allowed = one_of([type_of(label) for label in gold(name).labels], LABELS, a > b)
             kept = usable[rows] & (np.array(gold(name).splits) != "test")
-            yield Labelling(rows[kept], allowed[kept]), 48, 0.3 * SETTINGS["typ"]
+            yield Labelling(rows[kept], allowed[kept]), 48, 0.3
         allowed, known = self._wordnet_labels()
         yield (
             sure_ones_often(np.flatnonzero(known & usable), allowed[known & usable]),
             160,
-            2 * SETTINGS["typ"],
+            2,
         )
 
     def _wordnet_labels(self) -> tuple[Bools, Bools]:
@@ -115,8 +116,6 @@ class Build:
         links = gold(f"thesauri/{self.name}")
         a, b, _ = self.locate(links)
         types = np.array([type_of(label) for label in links.labels])
-        ranking, typing = thesaurus_lessons(
-            self.evidence, a, b, types, usable, is_complete=SETTINGS["closed"]
-        )
-        yield ranking, 200, SETTINGS["rank"]
-        yield typing, 64, SETTINGS["typ"]
+        ranking, typing = thesaurus_lessons(self.evidence, a, b, types, usable)
+        yield ranking, 200, 1
+        yield typing, 64, 1

@@ -1,4 +1,4 @@
-"""The builds that the shipped hybrid learns from: five vocabularies, with much and with little to go on."""
+"""The builds that the shipped hybrid learns from: six vocabularies, with much and with little to go on."""
 
 import os
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from kbuild.cache import Cache
 from kbuild.hybrid.evidence import Evidence
 from kbuild.measures.registry import choose
 from kbuild.options import BuildOptions
@@ -18,7 +19,17 @@ DATA = Path(os.environ.get("KBUILD_DATA") or Path(__file__).resolve().parents[2]
 GOLD = DATA / "gold"
 THESAURI = ("astronomy", "unesco", "food", "health")
 GENERAL = "general"
+# Terms drawn at random, few of which have a close neighbour.
+SPARSE = "sparse"
+VOCABULARIES = (*THESAURI, GENERAL, SPARSE)
 SUPPLIES = ("full", "lean")
+
+
+def sparse_terms() -> Path:
+    path = Cache().folder / "sparse-terms.txt"
+    listed = (GOLD / "vocabulary-12k.txt").read_text().splitlines()
+    path.write_text("\n".join(np.random.default_rng(7).choice(listed, 1500, replace=False)))
+    return path
 
 
 def build_options(name: str, supply: str) -> BuildOptions:
@@ -29,6 +40,8 @@ def build_options(name: str, supply: str) -> BuildOptions:
             path for folder in ("judgements", "relations", "typed") for path in (GOLD / folder).glob("*.tsv")
         ]
         given = {"terms": GOLD / "vocabulary-12k.txt", "pairs": sorted(pairs)}
+    elif name == SPARSE:
+        given = {"terms": sparse_terms()}
     else:
         given = {"terms": GOLD / "thesauri" / f"{name}.terms.txt", "pairs": GOLD / "thesauri" / f"{name}.tsv"}
     if supply == "lean":
@@ -75,5 +88,5 @@ def gather(name: str, supply: str, afresh: bool = False) -> Evidence:
 
 if __name__ == "__main__":
     for supply in SUPPLIES:
-        for name in (*THESAURI, GENERAL):
+        for name in VOCABULARIES:
             gather(name, supply, afresh=True)

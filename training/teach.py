@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from course import Build
+from evidence import SPARSE
 
 from kbuild.arrays import Floats, Ints
 from kbuild.hybrid.evidence import Evidence, matrix
-from kbuild.hybrid.lessons import Lesson, Part, View, batches
+from kbuild.hybrid.lessons import Lesson, Part, View, batches, on_closeness
 from kbuild.hybrid.model import OUTPUTS, context, neighbourhood_of
 from kbuild.hybrid.network import Gradient, Network
 
@@ -25,17 +26,8 @@ EMBEDDINGS, WORDNET = FAMILIES["embeddings"], FAMILIES["wordnet"]
 # The measures that a lesson goes without, and how often. This is what lets the model do without a resource.
 GAPS = dict.fromkeys(FAMILIES.values(), 0.03) | {(): 0.66, EMBEDDINGS: 0.1, WORDNET: 0.12}
 SUPPLY_WEIGHTS = {"full": 1.0, "lean": 0.35}
-H = dict(
-    steps=2000,
-    rate=3e-3,
-    decay=0.3,
-    dropout=0.1,
-    widths=(128, 48),
-    steps2=1200,
-    rate2=2e-3,
-    decay2=0.3,
-    seed=0,
-)
+WIDTHS = (128, 48)
+DROPOUT = 0.3
 _BLOCK = 8192
 
 
@@ -100,10 +92,10 @@ def parts_of(inputs: Inputs, view: View, withheld: Ints) -> list[Part]:
 
 
 def teach(parts: list[Part], names: Sequence[str], steps: int, rate: float, decay: float) -> Network:
-    draw, random = batches(parts), np.random.default_rng(H["seed"])
+    draw, random = batches(parts), np.random.default_rng(0)
     sample = np.vstack([draw(random)[0] for _ in range(20)])
-    start = Network.start(names, OUTPUTS, sample, H["widths"], H["seed"])
-    return start.fit(draw, steps, rate, decay, H["dropout"], H["seed"])
+    start = Network.start(names, OUTPUTS, sample, WIDTHS)
+    return start.fit(draw, steps, rate, decay, DROPOUT)
 
 
 def teach_first(builds: Sequence[Inputs], withheld: Ints) -> Network:
@@ -111,7 +103,7 @@ def teach_first(builds: Sequence[Inputs], withheld: Ints) -> Network:
         return lambda rows, random: (inputs.rows(rows, draw_gap(random)), np.float32(0))
 
     parts = [part for inputs in builds for part in parts_of(inputs, view_of(inputs), withheld)]
-    return teach(parts, builds[0].names, H["steps"], H["rate"], H["decay"])
+    return teach(parts, builds[0].names, steps=4500, rate=3e-3, decay=1.5)
 
 
 class Surroundings:
@@ -142,7 +134,16 @@ def teach_second(builds: Sequence[Sequence[Surroundings]], withheld: Ints) -> Ne
         return lambda rows, random: by_gap.get(draw_gap(random), views[0]).rows(rows)
 
     parts = [part for views in builds for part in parts_of(views[0].inputs, view_of(views), withheld)]
-    return teach(parts, builds[0][0].names, H["steps2"], H["rate2"], H["decay2"])
+    # Left alone, it would learn that a term's nearest are always close. Among unrelated terms they are not.
+    for views in builds:
+        unchanged = Imitation(np.zeros(len(views[0].first), np.float32))
+        count, weight = (64, 0.5) if views[0].inputs.build.name == SPARSE else (16, 0.01)
+        parts.append(Part(unchanged, partial(_own_part, view_of(views)), count, weight))
+    return teach(parts, builds[0][0].names, steps=1500, rate=2e-3, decay=2.0)
+
+
+def _own_part(view: View, rows: Ints, random: np.random.Generator) -> tuple[Floats, Floats]:
+    return view(rows, random)[0], np.zeros(1, np.float32)
 
 
 class Imitation(Lesson):
@@ -151,7 +152,7 @@ class Imitation(Lesson):
 
     def draw(self, count: int, random: np.random.Generator) -> tuple[Ints, Gradient]:
         rows = random.integers(len(self._closeness), size=count)
-        return rows, lambda outputs: (outputs - self._closeness[rows, None]) / count
+        return rows, lambda outputs: on_closeness((outputs[:, 0] - self._closeness[rows]) / count, outputs)
 
 
 def teach_plain(builds: Sequence[Inputs], first: Network) -> Network:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from course import NEVER_TRAINED_ON, TRAINED_ON, Build, gold_pairs, test_split_pairs
-from evidence import GENERAL, SUPPLIES, THESAURI
+from evidence import SUPPLIES, THESAURI, VOCABULARIES
 from teach import EMBEDDINGS, WORDNET, Inputs, Surroundings, teach_first, teach_plain, teach_second
 
 from kbuild.arrays import Ints
@@ -14,7 +14,7 @@ from kbuild.hybrid.model_file import SHIPPED, to_bytes
 
 
 def load_inputs() -> list[Inputs]:
-    builds = [Build(name, supply) for supply in SUPPLIES for name in (*THESAURI, GENERAL)]
+    builds = [Build(name, supply) for supply in SUPPLIES for name in VOCABULARIES]
     names = list(builds[0].evidence.take(slice(1)).features())
     return [Inputs(build, names) for build in builds]
 
@@ -29,7 +29,7 @@ def train(builds: Sequence[Inputs], withheld: Ints) -> Model:
     views = [[Surroundings(inputs, first, gap) for gap in gaps[inputs.build.supply]] for inputs in builds]
     names = [
         *TRAINED_ON,
-        *dict.fromkeys(f"thesauri/{i.build.name}" for i in builds if i.build.name != GENERAL),
+        *dict.fromkeys(f"thesauri/{i.build.name}" for i in builds if i.build.name in THESAURI),
     ]
     pairs = np.setdiff1d(np.concatenate([gold_pairs(name) for name in names]), withheld)
     return Model(first, teach_second(views, withheld), teach_plain(builds, first), np.array(names), pairs)

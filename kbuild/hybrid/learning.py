@@ -191,7 +191,7 @@ def _tune(
         for lesson in file.explicit_lessons()
     ]
     if len(a):
-        ranking, typing = thesaurus_lessons(evidence, a, b, types, pool, is_complete=False)
+        ranking, typing = thesaurus_lessons(evidence, a, b, types, pool)
         parts += [*[Part(ranking, view, 640, 1)] * bool(len(ranking)), Part(typing, view, 128, 1)]
     if not parts:
         raise KbuildError(f"{files[0].gold.name} links no two different terms, so there is nothing to learn")

@@ -46,7 +46,7 @@ class Ranking(Lesson):
         def gradient(outputs: Floats) -> Floats:
             error = softmax(self._sharpness * outputs[:, 0].reshape(rows.shape))
             error[:, 0] -= 1
-            return _on_closeness(error.ravel() / len(chosen), outputs)
+            return on_closeness(error.ravel() / len(chosen), outputs)
 
         return rows.ravel(), gradient
 
@@ -66,7 +66,7 @@ class Rating(Lesson):
             order = sigmoid(_RATING_SHARPNESS * (closeness[:, None] - closeness))
             wanted = sigmoid(_RATING_STEP * (ratings[:, None] - ratings))
             error = 2 * (order - wanted).mean(axis=1) + self._anchoring * (sigmoid(closeness) - ratings)
-            return _on_closeness(error / count, outputs)
+            return on_closeness(error / count, outputs)
 
         return self._rows[chosen], gradient
 
@@ -127,7 +127,7 @@ def _choose(summed_chances: Floats, count: int, random: np.random.Generator) -> 
     return np.searchsorted(summed_chances, random.random(count) * summed_chances[-1])
 
 
-def _on_closeness(error: Floats, outputs: Floats) -> Floats:
+def on_closeness(error: Floats, outputs: Floats) -> Floats:
     full = np.zeros_like(outputs)
     full[:, 0] = error
     return full

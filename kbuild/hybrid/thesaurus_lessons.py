@@ -43,7 +43,7 @@ def _graph(size: int, a: Ints, b: Ints) -> sparse.csr_array:
 
 
 def thesaurus_lessons(
-    evidence: Evidence, a: Ints, b: Ints, types: np.ndarray, usable: Bools, is_complete: bool
+    evidence: Evidence, a: Ints, b: Ints, types: np.ndarray, usable: Bools
 ) -> tuple[Ranking, Labelling]:
     """From links with their types, on the `usable` candidates."""
     concepts = Concepts(len(evidence.terms), a, b, types)
@@ -51,9 +51,9 @@ def thesaurus_lessons(
     own, other = evidence.a[rows], evidence.b[rows]
     stated = _graph(len(evidence.terms), np.append(a, b), np.append(b, a))[own, other]
     same = concepts.same(own, other)
-    # In extending a thesaurus, the synonyms that it implies already are neither wanted nor wrong.
-    ranked = stated | ~same | is_complete
-    targets, linked = np.append(own[ranked], other[ranked]), np.tile((stated | same)[ranked], 2)
+    # Synonyms that the thesaurus only implies are neither wanted nor wrong.
+    ranked = stated | ~same
+    targets, linked = np.append(own[ranked], other[ranked]), np.tile(stated[ranked], 2)
     ranking = Ranking(targets, np.tile(rows[ranked], 2), linked, RIVALS, SHARPNESS)
 
     # A pair with no link is not known to be unrelated, and a file with no hierarchy rules none out.

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from kbuild.arrays import Ints
+from kbuild.arrays import Bools, Ints
 from kbuild.cache import Entry, digest
 from kbuild.corpus.aliases import (
     ALL_CAPITALS,
@@ -63,15 +63,16 @@ class Aliases(Measure):
             return {"aliases": tally(quotations, np.zeros(len(KINDS), bool))}
 
         key = ([corpus.key for corpus in corpora], digest(terms))
-        return _Aliases(resources.cache.get("aliases", key, compute)["aliases"], len(terms))
+        known = np.any([resources.mentions(terms, corpus).counts for corpus in corpora], axis=0)
+        return _Aliases(resources.cache.get("aliases", key, compute)["aliases"], known)
 
 
 class _Aliases(StatedPairs):
-    def __init__(self, aliases: pa.Table, size: int) -> None:
+    def __init__(self, aliases: pa.Table, known: Bools) -> None:
         a, b, kinds, counts = (aliases[name].to_numpy() for name in ("a", "b", "label", "count"))
         a, b, kinds = (np.repeat(column, counts) for column in (a, b, kinds))
         seen = [(a[kinds == kind], b[kinds == kind]) for kind in range(len(KINDS))]
-        super().__init__(count_cues(size, seen), KINDS, (), WEIGHTS, HALF)
+        super().__init__(count_cues(len(known), seen), KINDS, (), WEIGHTS, HALF, known)
         self._aliases = aliases
 
     def evidence(self, terms: pa.Array) -> dict[str, pa.Table]:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from kbuild.arrays import Floats, Ints, compiled, compiled_sums
+from kbuild.arrays import Bools, Floats, Ints, compiled, compiled_sums
 from kbuild.measures.base import Scorer
 
 
@@ -45,10 +45,10 @@ class SparseCosine(Scorer):
 class PairTable(Scorer):
     """Scores that are listed in a symmetric term-by-term matrix. Other pairs score 0."""
 
-    def __init__(self, scores: sparse.csr_array, known: np.ndarray | None = None) -> None:
+    def __init__(self, scores: sparse.csr_array, known: Bools) -> None:
         self.scores = sparse.csr_array(scores, dtype=np.float32)
         self.scores.sum_duplicates()
-        self.known = np.diff(self.scores.indptr) > 0 if known is None else known
+        self.known = known
 
     def pairs(self, a: Ints, b: Ints) -> Floats:
         return np.where(a == b, self.known[a], cells(self.scores, a, b)).astype(np.float32)

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from kbuild.arrays import Bools
 from kbuild.cache import Entry, digest
 from kbuild.corpus import hearst
 from kbuild.corpus.chunks import Chunker
@@ -30,7 +31,7 @@ class Patterns(Measure):
 
     "such occupations as doctors and engineers" counts once for each of its three pairs. A term stands for a
     noun phrase only if no more than determiners and modifiers are left out, so "dog" does not stand for
-    "hot dog" or "guard dog". A term that is in no match with another term is unknown.
+    "hot dog" or "guard dog". It knows the terms that occur in the corpus.
     """
 
     name = "patterns"
@@ -46,13 +47,14 @@ class Patterns(Measure):
 
     def fit(self, resources: "Resources", terms: Sequence[str]) -> Scorer:
         key = (resources.corpus.key, digest(terms))
-        return _Matches(**resources.cache.get("patterns", key, lambda: _find(resources, terms)))
+        found = resources.cache.get("patterns", key, lambda: _find(resources, terms))
+        return _Matches(**found, known=resources.mentions(terms).counts > 0)
 
 
 class _Matches(StatedPairs):
-    def __init__(self, matches: pa.Table, counts: sparse.csr_array) -> None:
+    def __init__(self, matches: pa.Table, counts: sparse.csr_array, known: Bools) -> None:
         directed = [cue for cue in CUES if cue not in SYMMETRIC_CUES]
-        super().__init__(counts, CUES, directed, dict.fromkeys(DIRECTIONS, 1), HALF)
+        super().__init__(counts, CUES, directed, dict.fromkeys(DIRECTIONS, 1), HALF, known)
         self._matches = matches
 
     def evidence(self, terms: pa.Array) -> dict[str, pa.Table]:

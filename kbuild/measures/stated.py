@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from kbuild.arrays import Floats, Ints, compiled
+from kbuild.arrays import Bools, Floats, Ints, compiled
 from kbuild.corpus.index import Corpus
 from kbuild.corpus.word_classes import word_classes
 from kbuild.measures.kernels import PairTable, parts, saturate, strongest_cells
@@ -33,6 +33,7 @@ class StatedPairs(PairTable):
         directed: Sequence[str],
         weights: Mapping[str, float],
         half: float,
+        known: Bools,
     ) -> None:
         counts.sum_duplicates()
         self._counts, self._names, self._directed = counts, names, directed
@@ -41,7 +42,7 @@ class StatedPairs(PairTable):
         sums = counts @ sparse.csr_array((by_cue[cues], terms, np.arange(len(terms) + 1)))
         sums = sums + sums.T
         sums.data = saturate(sums.data, half)
-        super().__init__(sums)
+        super().__init__(sums, known)
 
     def nearest(self, rows: Ints, count: int) -> tuple[Ints, Ints]:
         places, others, _ = strongest_cells(self.scores[rows], count)

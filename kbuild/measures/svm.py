@@ -174,7 +174,7 @@ class SvmMeasure(Measure):
         if self.name in resources.options.measures:
             raise KbuildError(fault)
         resources.progress.note(fault)
-        return PairTable(sparse.csr_array((len(terms), len(terms))))
+        return PairTable(sparse.csr_array((len(terms), len(terms))), np.zeros(len(terms), bool))
 
     def _open(self, resources: "Resources", terms: Sequence[str]) -> list[Engine]:
         return [open_engine(name, resources, terms) for name in self.engines]

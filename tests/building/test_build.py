@@ -59,7 +59,7 @@ def test_bda_is_the_cosine_of_positive_pmi(tmp_path, write):
     [
         ("acronyms", "CLL", "chronic lymphocytic leukemia", 1),
         ("acronyms", "AGNs", "Active galactic nuclei", 1),
-        ("acronyms", "FOP", "fibrodysplasia ossificans", 0),
+        ("acronyms", "FOP", "chronic fibrosis of the pancreas", 0),
         ("acronyms", "DNA", "deoxyribonucleic acid", 2**2 / (3 * 2)),
         ("head_words", "dwarf stars", "stars of the halo", 2 / 3),
         ("head_words", "Be stars", "Am stars", 2 / 3),
@@ -121,7 +121,7 @@ def test_a_pair_scores_the_same_on_demand(demo):
     fresh = score_on_demand(demo.connection, a, b, ["hybrid"])
     for measure in (*DEFAULT, "hybrid"):
         stored = demo.score_pairs(list(zip(a, b, strict=True)), measure)
-        assert fresh[measure] == pytest.approx(stored["score"].to_numpy(), abs=2e-3), measure
+        assert fresh[measure] == pytest.approx(stored["score"].to_numpy(), abs=1e-3), measure
     assert fresh["type"].tolist() == stored["type"].to_pylist() == ["hypernym", "hyponym", "cohyponym"]
     assert demo.score("salmon", "sockeye") > demo.score("salmon", "bureaucracy") + 0.3
 

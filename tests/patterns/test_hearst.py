@@ -32,7 +32,7 @@ def test_the_papers_example_gives_all_six_pairs(reading):
     scorer = Patterns().fit(reading(text), terms)
     a, b = np.array(list(combinations(range(4), 2))).T
     assert scorer.pairs(a, b).tolist() == scorer.pairs(b, a).tolist() == [1 / (1 + 3)] * 6
-    assert scorer.known.tolist() == [True] * 4 + [False]
+    assert scorer.block(np.array([4])).tolist() == [[0, 0, 0, 0, 1]]
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,10 @@ def decide(path, *rows):
 def test_the_migrations_give_the_declared_tables(kb_path):
     assert ScriptDirectory(Path(__file__).parents[2] / "migrations").get_current_head() == FORMAT_VERSION
     declared = kb_path.with_name("declared.duckdb")
-    with create_engine(f"duckdb:///{declared}", poolclass=NullPool).begin() as connection:
+    settings = {"config": {"storage_compatibility_version": "v1.4.0"}}
+    with create_engine(
+        f"duckdb:///{declared}", poolclass=NullPool, connect_args=settings
+    ).begin() as connection:
         metadata.create_all(connection)
     columns = (
         "SELECT table_name, column_name, data_type, is_nullable FROM duckdb_columns() WHERE NOT internal"

@@ -8,8 +8,7 @@ import kbuild
 from kbuild import KbuildError
 from kbuild.evaluation.metrics import Ranking
 from kbuild.measure_sets import SETS
-from kbuild.store.publish import publish
-from kbuild.store.recipe import Recipe
+from kbuild.store.publish import publish, read_previous
 
 SIZE = 40
 TERMS = [f"t{n:02}" for n in range(SIZE)]
@@ -79,7 +78,7 @@ def test_a_model_survives_a_rebuild_and_moves_to_another_file(kb_path, gold, kbu
         == 0
     )
     assert kbuild_cli("combine", other, "--model", model)[0] == 0
-    recipe = Recipe("logit", top=2)
+    recipe = read_previous(kb_path).recipe
     publish(kb_path, make_publication(noisy_measures(), TERMS, recipe))
     with kbuild.open(kb_path) as first, kbuild.open(other) as second:
         assert first.sql("FROM relation") == second.sql("FROM relation")
