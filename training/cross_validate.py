@@ -216,6 +216,7 @@ def judge_typing(build: Build) -> None:
             guessed = likeliest_labels(labeller, evidence.take(rows[test]), (a > b)[test])
             scores[setting] = metrics.weighted_f1(labels[test].tolist(), guessed)
         show(name, **scores)
+        test &= a != b  # A term is never its own relation.
         verdicts = judge(shipped(), build.evidence, rows[test])
         guesses.append(np.where((a > b)[test], INVERSE_PLACES[verdicts.types], verdicts.types))
         truths.append(np.array([(*TYPES, "unrelated").index(type_of(label)) for label in labels[test]]))
