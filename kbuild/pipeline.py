@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kbuild.arrays import pair_codes, pairs_of
+from kbuild.arrays import pair_codes, pairs_of, union
 from kbuild.hybrid.evidence import Evidence
 from kbuild.hybrid.learned import setting_of
 from kbuild.hybrid.model import Model
@@ -59,14 +59,16 @@ def apply_measures(resources: Resources, vocabulary: Vocabulary, plan: Plan) -> 
         proposers = measures if vocabulary.is_open else []
         proposed = propose(proposers, scorers, len(terms), plan.recipe.top or 10, workers)
         everything = pair_codes(*np.triu_indices(len(terms) * resources.options.exhaustive, 1))
-        scope = np.unique(np.concatenate([proposed, everything, pair_codes(*vocabulary.given)]))
+        scope = union(proposed, everything, pair_codes(*vocabulary.given))
 
     with plan.stage("scores"):
         samples = {}
-        for measure in measures:
-            sample = sample_pairs(len(terms), SAMPLED_REMOTE_PAIRS if measure.remote else SAMPLED_PAIRS)
-            scorers[measure.name].prepare(*pairs_of(np.union1d(scope, sample)))
-            samples[measure.name] = scorers[measure.name].pairs(*pairs_of(sample))
+        for remote, count in ((False, SAMPLED_PAIRS), (True, SAMPLED_REMOTE_PAIRS)):
+            sample = sample_pairs(len(terms), count)
+            asked = pairs_of(union(scope, sample))
+            for name in (measure.name for measure in measures if measure.remote == remote):
+                scorers[name].prepare(*asked)
+                samples[name] = scorers[name].pairs(*pairs_of(sample))
         evidence = score(terms, scorers, scope, workers)
     evidence = replace(evidence, proposed=np.isin(scope, proposed, assume_unique=True))
     return Findings(scorers, samples, evidence)

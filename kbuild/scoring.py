@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from kbuild.arrays import Floats, Ints, pair_codes, pairs_of
+from kbuild.arrays import Floats, Ints, pair_codes, pairs_of, union
 from kbuild.hybrid.evidence import Evidence
 from kbuild.measures.base import Measure, Scorer
 from kbuild.workers import Workers
@@ -34,12 +34,12 @@ def propose(
     blocks = np.array_split(np.arange(size, dtype=np.int32), min(size, size * size // _CELLS_A_BLOCK + 1))
     proposers = {name: scorers[name] for name in counts}
     found = workers.map(_propose_block, blocks, proposers, counts, label="Finding candidates")
-    return np.unique(np.concatenate(list(found)))
+    return union(*found)
 
 
 def _propose_block(rows: Ints, scorers: Mapping[str, Scorer], counts: Mapping[str, int]) -> Ints:
     found = [pair_codes(*scorers[name].nearest(rows, count)) for name, count in counts.items()]
-    return np.unique(np.concatenate(found))
+    return union(*found)
 
 
 def sample_pairs(size: int, count: int) -> Ints:

@@ -36,7 +36,13 @@ def fold(words: pa.Array) -> pa.Array:
 
 def positions(values: pa.Array, among: pa.Array) -> Ints:
     """Where each value stands in `among`, or -1."""
-    return pc.fill_null(pc.index_in(values, among.cast(values.type)), -1).to_numpy()
+    among = among.cast(values.type)
+    # Hashing a whole lexicon for a few values costs far more than hashing those and sifting it.
+    places = np.arange(len(among), dtype=np.int32)
+    if len(values) * 4 < len(among):
+        places = places[pc.is_in(among, values).to_numpy(zero_copy_only=False)]
+        among = among.take(places)
+    return np.append(places, np.int32(-1))[pc.fill_null(pc.index_in(values, among), -1).to_numpy()]
 
 
 def is_stop_word(folded: pa.Array) -> Bools:

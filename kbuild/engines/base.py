@@ -4,9 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-import numpy as np
-
-from kbuild.arrays import Ints, pair_codes, pairs_of
+from kbuild.arrays import Ints, pair_codes, pairs_of, union
 
 Result = TypeVar("Result")
 
@@ -47,4 +45,4 @@ class Engine(ABC):
 
 def distinct_pairs(a: Ints, b: Ints) -> tuple[Ints, Ints]:
     """Each pair of two different terms once, the lower first, in sorted order."""
-    return pairs_of(np.unique(pair_codes(a, b)[a != b]))
+    return pairs_of(union(pair_codes(a, b)[a != b]))
