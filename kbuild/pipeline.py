@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from kbuild.arrays import pair_codes, pairs_of, union
 from kbuild.hybrid.evidence import Evidence
@@ -42,6 +43,7 @@ def run_build(path: Path, given: Mapping[str, Any], progress: Progress | None = 
         with plan.stage("terms"):
             vocabulary = gather_vocabulary(resources)
         findings = apply_measures(resources, vocabulary, plan)
+        resources.release()
         with plan.stage("hybrid"):
             judgement = apply_model(plan.model, findings.evidence, workers) if plan.model else None
         publish(path, make_publication(resources, vocabulary, findings, judgement, plan), workers.progress)
@@ -71,7 +73,8 @@ def apply_measures(resources: Resources, vocabulary: Vocabulary, plan: Plan) -> 
                 samples[name] = scorers[name].pairs(*pairs_of(sample))
         evidence = score(terms, scorers, scope, workers)
     evidence = replace(evidence, proposed=np.isin(scope, proposed, assume_unique=True))
-    return Findings(scorers, samples, evidence)
+    names = pa.array(terms, pa.string())
+    return Findings([scorer.evidence(names) for scorer in scorers.values()], samples, evidence)
 
 
 def apply_model(model: Model, evidence: Evidence, workers: Workers) -> Judgement:

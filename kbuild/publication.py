@@ -1,7 +1,7 @@
 """Turns a build's arrays into the rows that the store publishes."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,6 @@ from kbuild.hybrid.evidence import Evidence
 from kbuild.hybrid.graph import Neighbourhood
 from kbuild.hybrid.model import Verdicts, both_ways
 from kbuild.hybrid.stored_evidence import evidence_rows
-from kbuild.measures.base import Scorer
 from kbuild.measures.registry import MEASURES
 from kbuild.plan import Plan
 from kbuild.progress import Progress
@@ -24,7 +23,8 @@ _PAIRS_A_BLOCK = 250_000
 
 
 class Findings(NamedTuple):
-    scorers: Mapping[str, Scorer]
+    # Rows for the evidence tables, from each measure.
+    tables: Sequence[Mapping[str, pa.Table]]
     # Each measure's scores on a sample of all pairs.
     samples: Mapping[str, Floats]
     evidence: Evidence
@@ -38,11 +38,11 @@ class Judgement(NamedTuple):
 def make_publication(
     resources: Resources, vocabulary: Vocabulary, findings: Findings, judgement: Judgement | None, plan: Plan
 ) -> Publication:
-    scorers, samples, evidence = findings
+    found, samples, evidence = findings
     names = pa.array(vocabulary.terms, pa.string())
     definitions = pa.array([vocabulary.definitions.get(term) for term in vocabulary.terms], pa.string())
     terms = {"term": names, "definition": definitions}
-    tables = [dict(vocabulary.tables), *(scorer.evidence(names) for scorer in scorers.values())]
+    tables = [dict(vocabulary.tables), *found]
     if resources.has("corpus"):
         mentions = resources.mentions(vocabulary.terms)
         terms["frequency"] = mentions.counts

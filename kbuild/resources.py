@@ -1,10 +1,13 @@
 """The inputs that measures are fitted on, each loaded at most once a build."""
 
+import gc
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
+
+import pyarrow as pa
 
 from kbuild.cache import Cache, digest, file_digest
 from kbuild.corpus.index import Corpus, index_files
@@ -70,6 +73,12 @@ class Resources:
         if key not in self._shared:
             self._shared[key] = make()
         return self._shared[key]
+
+    def release(self) -> None:
+        """Free what the measures shared, to make room for what follows them."""
+        self._shared.clear()
+        gc.collect()
+        pa.default_memory_pool().release_unused()
 
     def digest(self, path: Path) -> str:
         return self.shared(("digest", path), lambda: file_digest(path))

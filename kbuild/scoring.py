@@ -12,7 +12,8 @@ from kbuild.workers import Workers
 SAMPLED_PAIRS = 20_000
 # A server answers one pair a request.
 SAMPLED_REMOTE_PAIRS = 50
-_CELLS_A_BLOCK = 6_000_000
+# A block of fewer rows would spend its time reading all terms' vectors; one of more cells, too much memory.
+_ROWS_A_BLOCK, _CELLS_A_BLOCK = 512, 50_000_000
 _PAIRS_A_BLOCK = 30_000
 # However few the measures, together they propose this many candidates for each neighbour wanted.
 _PROPOSALS_A_NEIGHBOUR = 6
@@ -31,7 +32,9 @@ def propose(
     # Around a thousand terms, neighbours are faint and pairs are few, so it pays to look further.
     boost = max(1, wanted / sum(shares.values()), min(size / 250, 4000 / size))
     counts = {name: min(round(share * boost), size) for name, share in shares.items()}
-    blocks = np.array_split(np.arange(size, dtype=np.int32), min(size, size * size // _CELLS_A_BLOCK + 1))
+    blocks = np.array_split(
+        np.arange(size, dtype=np.int32), -(-size // min(_ROWS_A_BLOCK, _CELLS_A_BLOCK // size))
+    )
     proposers = {name: scorers[name] for name in counts}
     found = workers.map(_propose_block, blocks, proposers, counts, label="Finding candidates")
     return union(*found)

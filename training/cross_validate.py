@@ -139,6 +139,7 @@ def judge_link_types(build: Build, links: Gold, verdicts: Verdicts) -> None:
             build.name,
             "synonyms",
             on_gold_pairs=on_gold,
+            pairs=np.sum(found & (is_link | same)) / 2,
             on_all=same[found].mean(),
             recall=np.sum(found & same & is_link) / np.sum(same & is_link),
         )
@@ -200,7 +201,7 @@ def figure(pairs: Gold, scores: Floats) -> float:
 
 def judge_typing(build: Build) -> None:
     """Learned labels on the standard splits; then the shipped model's types on the test splits."""
-    truths, guesses, confidences = [], [], []
+    truths, guesses, confidences, tested, synonyms = [], [], [], [], []
     for name in TYPED:
         a, b, rows = build.locate(gold(name))
         labels, splits = np.array(gold(name).labels), np.array(gold(name).splits)
@@ -221,14 +222,14 @@ def judge_typing(build: Build) -> None:
         guesses.append(np.where((a > b)[test], INVERSE_PLACES[verdicts.types], verdicts.types))
         truths.append(np.array([(*TYPES, "unrelated").index(type_of(label)) for label in labels[test]]))
         confidences.append(verdicts.confidence)
+        tested.append(rows[test])
+        synonyms.append(rows[[type_of(label) == "synonym" for label in labels]])
     truth, guess, confidence = map(np.concatenate, (truths, guesses, confidences))
     found = (guess == SYNONYM) & (confidence >= CONFIDENT)
-    show(
-        "shipped synonyms",
-        precision=np.mean(truth[found] == SYNONYM),
-        recall=found[truth == SYNONYM].mean(),
-        pairs=found.sum(),
-    )
+    # The sets list some pairs twice, as synonyms and as something else.
+    pairs = np.unique(np.concatenate(tested)[found])
+    show("shipped synonyms", by_pair=np.isin(pairs, np.concatenate(synonyms)).mean(), pairs=len(pairs))
+    show("shipped synonyms", by_row=np.mean(truth[found] == SYNONYM), recall=found[truth == SYNONYM].mean())
     # "Related" is left out: the sets call many such pairs random.
     specific = (guess >= 0) & (guess != TYPES.index("related"))
     for low, high in ((0, 0.5), (0.5, 0.8), (0.8, 0.9), (0.9, 1.01)):

@@ -39,7 +39,7 @@ class Neighbourhood:
         return cls(size, a[kept], b[kept], closeness[kept], synonym[kept], hypernym[kept])
 
     def features(self, a: Ints, b: Ints, closeness: Floats) -> dict[str, Floats]:
-        near, synonym, hypernym = self._near, self._matrix(self.synonym), self._matrix(self.hypernym)
+        near, synonym, hypernym = self._near, self._typed["synonym"], self._typed["hypernym"]
         features = {
             "graph.neighbours": overlap(near[a], near[b]),
             "graph.synonyms": overlap(synonym[a], synonym[b]),
@@ -72,8 +72,12 @@ class Neighbourhood:
         return self._matrix(1 / (2 + _places(self.a)))
 
     @cached_property
+    def _typed(self) -> dict[str, sparse.csr_array]:
+        return {"synonym": self._matrix(self.synonym), "hypernym": self._matrix(self.hypernym)}
+
+    @cached_property
     def _incoming(self) -> dict[str, sparse.csr_array]:
-        return {"near": self._near.T.tocsr(), "hypernym": self._matrix(self.hypernym).T.tocsr()}
+        return {"near": self._near.T.tocsr(), "hypernym": self._typed["hypernym"].T.tocsr()}
 
     @cached_property
     def _yardsticks(self) -> Floats:

@@ -11,7 +11,7 @@ from kbuild.hybrid.graph import Links, Neighbourhood
 from kbuild.hybrid.labeller import label_probabilities, type_probabilities
 from kbuild.hybrid.labels import LABELS
 from kbuild.hybrid.network import Network, sigmoid, softmax
-from kbuild.hybrid.warrant import temper_synonyms
+from kbuild.hybrid.warrant import temper
 from kbuild.relation_types import CONFIDENT, GOOD_NEIGHBOUR, INVERSE, TYPES
 from kbuild.workers import Workers
 
@@ -134,7 +134,7 @@ def _judge(block: Evidence, model: Model, by_term: Evidence, setting: Setting) -
     if model.labeller:
         chances = type_probabilities(model.labeller, label_probabilities(model.labeller, evidence))
     else:
-        chances = temper_synonyms(chances, features)
+        chances = temper(chances, sigmoid(outputs[:, 0]), features)
 
     same = evidence.a == evidence.b
     chances[same] = np.array(LABELS) == "synonym"

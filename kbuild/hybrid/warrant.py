@@ -1,8 +1,4 @@
-"""A synonym needs a warrant before it counts as confident.
-
-Among terms found in text, a disease is as close to its gene, or to its own last word, as to its other name.
-The networks learned on curated thesauri, which hold few such pairs, and take many of them for synonyms.
-"""
+"""Synonyms and broader terms need a warrant before they count as confident, as they go into exports."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -10,25 +6,30 @@ from collections.abc import Mapping
 import numpy as np
 
 from kbuild.arrays import Bools, Floats
-from kbuild.hybrid.labels import LABELS
+from kbuild.hybrid.labels import LABELS, any_of
 
-# What is left of the probability of an unwarranted synonym: below CONFIDENT, and so up for review.
+# What is left of the probability of a type with no warrant: below CONFIDENT, and so up for review.
 UNWARRANTED = 0.6
+# A broader term that scores less is remote, or is of a rare sense: WordNet has "to cheese" under "to stop".
+CLOSE_ENOUGH = 0.55
 
 
-def temper_synonyms(chances: Floats, features: Mapping[str, Floats]) -> Floats:
-    """The labels' probabilities, with the rest of an unwarranted synonym's shared among the others."""
-    column = LABELS.index("synonym")
-    synonym = chances[:, column] * np.where(_warranted(features, len(chances)), 1, np.float32(UNWARRANTED))
-    others = chances + np.float32(1e-12)
-    others[:, column] = 0
-    others *= ((1 - synonym) / others.sum(axis=1))[:, None]
-    others[:, column] = synonym
-    return others
+def temper(chances: Floats, scores: Floats, features: Mapping[str, Floats]) -> Floats:
+    """The labels' probabilities, with what a type loses for lack of a warrant shared among the others."""
+    doubted = np.zeros(chances.shape, bool)
+    doubted[:, LABELS.index("synonym")] = ~_is_warranted_synonym(features, len(chances))
+    doubted[:, any_of("hypernym", "hyponym")] = (scores < CLOSE_ENOUGH)[:, None]
+    kept = chances * doubted * np.float32(UNWARRANTED)
+    others = (chances + np.float32(1e-12)) * ~doubted
+    return kept + others * ((1 - kept.sum(axis=1)) / others.sum(axis=1))[:, None]
 
 
-def _warranted(features: Mapping[str, Floats], size: int) -> Bools:
-    """Whether a dictionary or the text says so, or the terms are the same word for word."""
+def _is_warranted_synonym(features: Mapping[str, Floats], size: int) -> Bools:
+    """Whether a dictionary or the text says so, or the terms are the same word for word.
+
+    Among terms found in text, a disease is as close to its gene, or to its own last word, as to its other
+    name. The networks learned on curated thesauri, which hold few such pairs, and take many for synonyms.
+    """
     clue = defaultdict(lambda: np.zeros(size), features)
 
     def both(name: str) -> Floats:
