@@ -17,8 +17,10 @@ from kbuild.corpus.tokens import matches
 _ENDS_HEAD = {"of", "in", "for", "with", "on", "to", "from", "by", "at", "due", "type", ",", "(", ":", "/"}
 
 
-# Stop words that tell terms apart: negations, particles, and the names in "Be stars" and "Am stars".
-_TELLING = r"^((?i:no|not|without|up|down|over|under|out|off|before|after)|Am|As|Be|He|Me|Of|[+#%])$"
+# Stop words that tell terms apart: negations, particles and names: "Be stars", "ANOTHER syndrome".
+_TELLING = (
+    r"^((?i:no|not|without|up|down|over|under|out|off|before|after)|Am|As|Be|He|Me|Of|\p{Lu}{2,}|[+#%])$"
+)
 
 
 class Phrase(NamedTuple):

@@ -63,6 +63,7 @@ def test_bda_is_the_cosine_of_positive_pmi(tmp_path, write):
         ("acronyms", "DNA", "deoxyribonucleic acid", 2**2 / (3 * 2)),
         ("head_words", "dwarf stars", "stars of the halo", 2 / 3),
         ("head_words", "Be stars", "Am stars", 2 / 3),
+        ("head_words", "ANOTHER syndrome", "syndrome", 2 / math.sqrt(3 * 2)),
         ("head_words", "vitamin a", "vitamin", 2 / math.sqrt(3 * 2)),
         ("spelling", "T-cells", "t cell", 1),
     ],

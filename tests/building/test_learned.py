@@ -41,6 +41,7 @@ def test_relations_are_typed(demo):
     found = {(a, b): kind for a, b, kind in rows(demo, "SELECT term_a, term_b, type FROM relation")}
     assert found["doctor", "physician"] == found["hypertension", "high blood pressure"] == "synonym"
     assert (found["salmon", "fish"], found["fish", "salmon"]) == ("hypernym", "hyponym")
+    assert types_of(demo)["eggplant", "aubergine"] >= ("synonym", CONFIDENT)
     assert found["salmon", "herring"] == "cohyponym"
     assert found["increase", "decrease"] == "antonym"
     assert ("increase", "rose") not in found
