@@ -41,17 +41,15 @@ def decide(path, *rows):
 
 def test_the_migrations_give_the_declared_tables(kb_path):
     assert ScriptDirectory(Path(__file__).parents[2] / "migrations").get_current_head() == FORMAT_VERSION
-    declared = kb_path.with_name("declared.duckdb")
-    settings = {"config": {"storage_compatibility_version": "v1.4.0"}}
-    with create_engine(
-        f"duckdb:///{declared}", poolclass=NullPool, connect_args=settings
-    ).begin() as connection:
-        metadata.create_all(connection)
     columns = (
-        "SELECT table_name, column_name, data_type, is_nullable FROM duckdb_columns() WHERE NOT internal"
+        "SELECT table_name, column_name, data_type, is_nullable FROM duckdb_columns() "
+        "SEMI JOIN duckdb_tables() USING (table_oid) WHERE table_name <> 'kbuild_version' ORDER BY ALL"
     )
-    tables = f"{columns} AND table_name IN (SELECT table_name FROM duckdb_tables()) ORDER BY ALL"
-    assert [row for row in query(kb_path, tables) if row[0] != "kbuild_version"] == query(declared, tables)
+    settings = {"config": {"storage_compatibility_version": "v1.4.0"}}
+    url = f"duckdb:///{kb_path.with_name('declared.duckdb')}"
+    with create_engine(url, poolclass=NullPool, connect_args=settings).begin() as connection:
+        metadata.create_all(connection)
+        assert query(kb_path, columns) == list(map(tuple, connection.exec_driver_sql(columns)))
 
 
 def test_a_build_is_stored_without_its_zeros(kb_path):

@@ -178,7 +178,7 @@ def test_combine(kb_path, printed, refused):
     printed("combine", kb_path, "--measures", "texts", "--k-percent", 25)
     assert found() == [("truck", 0.75)]
     for options, message in [
-        (["--method", "avg"], "choose from learned, mean"),
+        (["--method", "avg"], "mean, mean_nnz, mean_zscore"),
         (["--method", "mean", "--measures", "E5"], "no measure 'res'"),
         (["--method", "logit"], "kbuild train"),
         (["--top", 1, "--k-percent", 5], "not both"),
