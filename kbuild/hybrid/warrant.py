@@ -11,8 +11,8 @@ from kbuild.relation_types import CONFIDENT
 
 # What is left of the probability of a type with no warrant: below CONFIDENT, and so up for review.
 UNWARRANTED = 0.6
-# Terms that share nearly all their WordNet senses are confident synonyms, however rare they are in text.
-ALL_SENSES = 0.95
+# Terms that share their main WordNet senses are confident synonyms, however rare they are in text.
+MOST_SENSES = 0.8
 # A broader term that scores less is remote, or is of a rare sense: WordNet has "to cheese" under "to stop".
 CLOSE_ENOUGH = 0.55
 
@@ -20,7 +20,7 @@ CLOSE_ENOUGH = 0.55
 def temper(chances: Floats, scores: Floats, features: Mapping[str, Floats]) -> Floats:
     """The labels' probabilities, with what a type loses for lack of a warrant shared among the others."""
     is_synonym, warranted = any_of("synonym"), _is_warranted_synonym(features, len(chances))
-    interchangeable = warranted & (features.get("wordnet_walk.same_synset", 0) >= ALL_SENSES)
+    interchangeable = warranted & (features.get("wordnet_walk.same_synset", 0) >= MOST_SENSES)
     chances = chances + (is_synonym - chances) * (interchangeable * np.float32(CONFIDENT))[:, None]
     doubted = np.zeros(chances.shape, bool)
     doubted[:, is_synonym] = ~warranted[:, None]
