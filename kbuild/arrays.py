@@ -34,6 +34,11 @@ def offsets(lengths: Ints) -> Ints:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
+def places_in_runs(groups: Ints) -> Ints:
+    """Each item's place within its run of equal, sorted values."""
+    return np.arange(len(groups)) - np.searchsorted(groups, groups)
+
+
 def pair_codes(a: Ints, b: Ints) -> Ints:
     """One number for each unordered pair. They sort by the lower term."""
     return np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)

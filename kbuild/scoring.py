@@ -54,21 +54,13 @@ def sample_pairs(size: int, count: int) -> Ints:
     return np.sort(pair_codes(a, (a + random.integers(1, size, count)) % size))
 
 
-def score(
-    terms: Sequence[str],
-    scorers: Mapping[str, Scorer],
-    codes: Ints,
-    workers: Workers,
-    with_clues: bool = True,
-) -> Evidence:
+def score(terms: Sequence[str], scorers: Mapping[str, Scorer], codes: Ints, workers: Workers) -> Evidence:
     """Every measure's view of every pair. The codes are sorted, and the scorers prepared for them."""
     blocks = np.array_split(codes, len(codes) // _PAIRS_A_BLOCK + 1)
     scores: dict[str, Floats] = {name: np.empty(len(codes), np.float32) for name in scorers}
     clues: dict[str, Floats] = {}
     done = 0
-    for block_scores, block_clues in workers.map(
-        _score_block, blocks, scorers, with_clues, label="Scoring pairs"
-    ):
+    for block_scores, block_clues in workers.map(_score_block, blocks, scorers, label="Scoring pairs"):
         clues = clues or {name: np.empty(len(codes), np.float16) for name in block_clues}
         for name, values in (block_scores | block_clues).items():
             (scores if name in scores else clues)[name][done : done + len(values)] = values
@@ -76,20 +68,18 @@ def score(
     traits = {
         f"{measure}.{name}": values.astype(np.float16)
         for measure, scorer in scorers.items()
-        for name, values in (scorer.traits() if with_clues else {}).items()
+        for name, values in scorer.traits().items()
     }
     known = {name: scorer.known for name, scorer in scorers.items()}
     return Evidence(terms, known, traits, *pairs_of(codes), scores, clues, np.zeros(len(codes), bool))
 
 
-def _score_block(
-    codes: Ints, scorers: Mapping[str, Scorer], with_clues: bool
-) -> tuple[dict[str, Floats], dict[str, Floats]]:
+def _score_block(codes: Ints, scorers: Mapping[str, Scorer]) -> tuple[dict[str, Floats], dict[str, Floats]]:
     a, b = pairs_of(codes)
     scores = {name: scorer.pairs(a, b) for name, scorer in scorers.items()}
     clues = {
         f"{measure}.{name}": values
         for measure, scorer in scorers.items()
-        for name, values in (scorer.clues(a, b) if with_clues else {}).items()
+        for name, values in scorer.clues(a, b).items()
     }
     return scores, clues

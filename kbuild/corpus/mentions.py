@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from kbuild.arrays import Bools, Ints, compiled
+from kbuild.arrays import Bools, Ints, compiled, places_in_runs
 from kbuild.cache import Entry
 from kbuild.corpus.index import Corpus
 from kbuild.corpus.lemmas import positions
@@ -44,7 +44,7 @@ def find_mentions(corpus: Corpus, matcher: Matcher, key: object) -> Mentions:
 def _best(examples: pa.Table) -> pa.Table:
     terms = examples["term"].to_numpy()
     order = np.lexsort((-examples["merit"].to_numpy(), terms))
-    ranks = np.arange(len(order)) - np.searchsorted(terms[order], terms[order])
+    ranks = places_in_runs(terms[order])
     return examples.take(order[ranks < EXAMPLES_PER_TERM])
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbuild.arrays import Bools, Ints, compiled
+from kbuild.arrays import Bools, Ints, compiled, places_in_runs
 from kbuild.corpus.shard import Shard
 from kbuild.corpus.tokens import GLUED, HYPHENATED
 from kbuild.corpus.word_roles import (
@@ -44,7 +44,7 @@ def find_spans(shard: Shard, roles: Ints) -> Spans:
     lemmas, starts = shard.lemmas, shard.starts("sentences")
     hashes = _sentence_hashes(lemmas, starts)
     order = np.argsort(hashes, kind="stable")
-    copy = np.arange(len(order)) - np.searchsorted(hashes[order], hashes[order])
+    copy = places_in_runs(hashes[order])
     in_context = _in_context(shard.by_token(roles[shard.word_ids]), shard.gaps, starts)
     found = _spans(in_context, lemmas, shard.gaps, starts, np.sort(order[copy < SENTENCE_COPIES]))
     return Spans(found[0], found[1], found[2], found[3], found[4] > 0)

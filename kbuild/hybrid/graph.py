@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from kbuild.arrays import Floats, Ints
+from kbuild.arrays import Floats, Ints, places_in_runs
 
 NEIGHBOURS = 16
 # How far down a term's list the yardsticks for a pair's closeness are taken.
@@ -34,7 +34,7 @@ class Neighbourhood:
         """From pairs that are listed in one direction."""
         a, b, closeness = np.append(a, b), np.append(b, a), np.tile(closeness, 2)
         order = np.lexsort((b, -closeness, a))
-        kept = order[_places(a[order]) < NEIGHBOURS]
+        kept = order[places_in_runs(a[order]) < NEIGHBOURS]
         synonym, hypernym = np.tile(types["synonym"], 2), np.append(types["hypernym"], types["hyponym"])
         return cls(size, a[kept], b[kept], closeness[kept], synonym[kept], hypernym[kept])
 
@@ -69,7 +69,7 @@ class Neighbourhood:
 
     @cached_property
     def _near(self) -> sparse.csr_array:
-        return self._matrix(1 / (2 + _places(self.a)))
+        return self._matrix(1 / (2 + places_in_runs(self.a)))
 
     @cached_property
     def _typed(self) -> dict[str, sparse.csr_array]:
@@ -82,13 +82,13 @@ class Neighbourhood:
     @cached_property
     def _yardsticks(self) -> Floats:
         yardsticks = np.full((self.size, NEIGHBOURS), _FAR, np.float32)
-        yardsticks[self.a, _places(self.a)] = self.closeness
+        yardsticks[self.a, places_in_runs(self.a)] = self.closeness
         return yardsticks
 
     @cached_property
     def _roles(self) -> dict[str, Floats]:
         sums = {
-            "hub": (self.b, 1 / (2 + _places(self.a))),
+            "hub": (self.b, 1 / (2 + places_in_runs(self.a))),
             "children": (self.b, self.hypernym),
             "parents": (self.a, self.hypernym),
             "aliases": (self.a, self.synonym),
@@ -149,8 +149,3 @@ class Links:
 def overlap(left: sparse.csr_array, right: sparse.csr_array) -> Floats:
     """The inner product of each two rows, flattened by log(1 + 4x)."""
     return np.log1p(4 * left.multiply(right).sum(axis=1), dtype=np.float32)
-
-
-def _places(groups: Ints) -> Ints:
-    """Each item's place within its run of equal, sorted values."""
-    return np.arange(len(groups)) - np.searchsorted(groups, groups)

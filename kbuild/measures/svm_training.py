@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from kbuild.arrays import Bools, Floats, Ints, pair_codes
+from kbuild.arrays import Bools, Floats, Ints, pair_codes, places_in_runs
 from kbuild.corpus.lemmas import positions
 from kbuild.corpus.snippet_patterns import Windows, join_windows, windows_of, without_unused_tokens
 from kbuild.corpus.snippets import PairSnippets
@@ -138,5 +138,5 @@ def _first_windows(snippets: PairSnippets) -> Windows:
 def _first_few(windows: Windows) -> Windows:
     order = np.argsort(windows.pairs, kind="stable")
     pairs = windows.pairs[order]
-    kept = np.arange(len(pairs)) - np.searchsorted(pairs, pairs) < SNIPPETS_A_PAIR
+    kept = places_in_runs(pairs) < SNIPPETS_A_PAIR
     return windows.select(order[kept], pairs[kept])

@@ -1,6 +1,5 @@
 """The combinations that are applied in Python: trained models, and users' own functions."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pkgutil import resolve_name
@@ -35,13 +34,6 @@ def kind_of(con: Connection, model: str) -> str | None:
     rows = con.execute("SELECT kind FROM model WHERE model = ?", [model]).fetchall()
     kind = rows[0][0] if rows else {"hybrid": "learned", "learned": "learned", "logit": "logit"}.get(model)
     return kind if kind in LOADERS else None
-
-
-def model_inputs(con: Connection, model: str) -> tuple[str, ...]:
-    if model in registered:
-        return registered[model].measures
-    rows = con.execute("SELECT inputs FROM model WHERE model = ? AND inputs IS NOT NULL", [model]).fetchall()
-    return tuple(json.loads(rows[0][0])) if rows else ()
 
 
 def find_combination(con: Connection, model: str) -> Combination:
