@@ -49,8 +49,7 @@ benchmark: install
 	$(BIN)/python benchmarks/builds.py
 
 model: install
-	$(BIN)/python training/evidence.py
-	$(BIN)/python training/train.py
+	$(BIN)/python -m training.train
 
 clean:
 	rm -rf $(OUT) $(VENV) .tools

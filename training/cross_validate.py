@@ -1,255 +1,186 @@
-"""The figures of docs/quality.md: the shipped recipe, trained four times and judged on what was left out.
+"""Judges each fold's model on what it left out: python -m training.cross_validate [PART...]
 
-A run leaves out one thesaurus, and a quarter of the targets of every other gold set. Their pairs are
-withheld from all objectives, in both directions and in any case. Run `evidence.py` first.
+These are the figures by which settings are chosen. Run `training.train` first.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator
+import sys
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
-from evidence import GENERAL, THESAURI
-from networks import FAMILIES, Inputs, without
-from train import always_withheld, load_inputs, train
 
-from examples import JUDGEMENTS, NEVER_TRAINED_ON, RELATIONS, TYPED, Build, gold, gold_pairs
 from kbuild.evaluation import metrics
+from kbuild.evaluation.held_out import open_map
 from kbuild.model.evidence import Evidence
 from kbuild.model.fine_tuning import Examples, learn
 from kbuild.model.hybrid import INVERSE_PLACES, Model, Predictions, both_ways, setting_of
 from kbuild.model.labeller import likeliest_labels, train_labeller
-from kbuild.model.labels import type_of
-from kbuild.model.model_file import from_bytes, shipped, to_bytes
-from kbuild.model.overlap import term_hashes
+from kbuild.model.labels import UNRELATED, type_of
+from kbuild.model.model_file import from_bytes, shipped
+from kbuild.model.overlap import hash_pairs
 from kbuild.model.relation_types import CONFIDENT, GOOD_NEIGHBOUR, TYPES
 from kbuild.model.thesaurus_objectives import Concepts
-from kbuild.runtime.arrays import Bools, Floats
-from kbuild.runtime.cache import Cache, digest
+from kbuild.runtime.arrays import Bools, Floats, places_in_runs
 from kbuild.runtime.progress import Progress
 from kbuild.runtime.workers import Workers
 from kbuild.sources.gold import Gold
+from training.builds import BUILDS, EXTRACTED, LABELS, PREFERRED, Build
+from training.data import FOLDS, gold, gold_pairs, lemma_hashes
+from training.examples import JUDGEMENTS, NEVER_TRAINED_ON, RELATIONS, TYPED, labelled_pairs, located
+from training.figures import Figures, Relations, broader_figures, means, show, synonym_figures
+from training.networks import ENGLISH_ONLY, FAMILIES, without
+from training.train import in_fold, model_path
 
-RATED = (*NEVER_TRAINED_ON, *(f"judgements/{name}" for name in JUDGEMENTS))
 WORKERS = Workers()
-SYNONYM, HYPERNYM = TYPES.index("synonym"), TYPES.index("hypernym")
+WORD_SETS = (*NEVER_TRAINED_ON, *JUDGEMENTS, *RELATIONS)
+TYPE_NAMES = np.array([*TYPES, UNRELATED])
+LEFT_OUT = [build for build in BUILDS if build.fold is not None and build.kind != EXTRACTED]
+# Those of bare English labels, as the protocols have them.
+PLAIN = [build for build in LEFT_OUT if (build.supply, build.language) == ("nothing", "en") and build.most > 500]
 
 
-def show(*labels: str, **figures: float) -> None:
-    print(
-        *(f"{label:<22}" for label in labels),
-        *(f"{name} {value:.3f} " for name, value in figures.items()),
-        flush=True,
-    )
+@cache
+def fold_model(fold: int) -> Model:
+    return from_bytes(model_path(fold).read_bytes(), str(model_path(fold)))
 
 
-def in_fold(name: str, fold: int) -> Bools:
-    return term_hashes(gold(name).term_a) % np.uint64(len(THESAURI)) == fold
+def judge(model: Model, evidence: Evidence) -> Predictions:
+    around, first = model.survey(evidence, WORKERS)
+    return model.judge(evidence, setting_of(model, evidence.terms, around), WORKERS, first)
 
 
-def fold_model(builds: list[Inputs], fold: int) -> Model:
-    held = [gold_pairs(name)[in_fold(name, fold)] for name in (*RATED, *RELATIONS)]
-    withheld = np.concatenate([always_withheld(), gold_pairs(f"thesauri/{THESAURI[fold]}"), *held])
-    others = [inputs for inputs in builds if inputs.build.name != THESAURI[fold]]
-    # Each new shipped model has its own folds.
-    key = (fold, digest(*shipped().second.layers))
-    entry = Cache().get(
-        "training", key, lambda: {"model": np.frombuffer(to_bytes(train(others, withheld)), np.uint8)}
-    )
-    return from_bytes(entry["model"].tobytes(), "the cache")
+def relations_of(evidence: Evidence, predictions: Predictions) -> Relations:
+    """The default cut."""
+    rows, a, b, types = both_ways(evidence, predictions.types)
+    order = np.lexsort((-predictions.scores[rows], a))
+    rows, a, b, names = rows[order], a[order], b[order], TYPE_NAMES[types[order]]
+    outlives = np.isin(names, ("synonym", "hypernym")) & (predictions.confidence[rows] >= CONFIDENT)
+    kept = ((places_in_runs(a) < 10) | outlives) & (predictions.scores[rows] >= GOOD_NEIGHBOUR)
+    return Relations(a[kept], b[kept], names[kept], predictions.confidence[rows[kept]], predictions.direct[rows[kept]])
 
 
-def judge(model: Model, evidence: Evidence, rows: np.ndarray | slice = slice(None)) -> Predictions:
-    setting = setting_of(model, evidence.terms, model.survey(evidence, WORKERS))
-    return model.judge(evidence.take(rows), setting, WORKERS)
+def figures_of(build: Build, withheld: tuple[str, ...] = ()) -> Figures:
+    evidence, vocabulary = build.evidence, build.vocabulary
+    predictions = judge(fold_model(build.fold), without(evidence, withheld))
+    relations, links = relations_of(evidence, predictions), vocabulary.links()
+    if build.kind == PREFERRED:
+        ours, minilm = (open_map(evidence, s, [link[:2] for link in links]) for s in (predictions.scores, evidence.scores["embedding"]))
+        return {"MAP_ratio": ours / minilm} | broader_figures(vocabulary, relations)
+    return synonym_figures(vocabulary, relations) if sum(link[2] == "synonym" for link in links) > 100 else {}
 
 
-def open_map(
-    evidence: Evidence, scores: Floats, links: Gold, given: Gold | None = None, only: Bools | None = None
-) -> float:
-    """MAP@10 over the candidates, which never include a pair for being in the gold file."""
-    rows, a, b, _ = both_ways(evidence, np.zeros(len(evidence), int))
-    order = np.lexsort((b, -scores[rows], a))
-    order = order[evidence.proposed[rows[order]]]
-    terms = np.array(evidence.terms, object)
-    lists = np.split(terms[b[order]], np.searchsorted(a[order], np.arange(1, len(terms))))
-    seen = list(zip(given.term_a, given.term_b, strict=True)) if given else []
-    pairs = list(zip(links.term_a, links.term_b, strict=True))
-    if only is None:
-        return metrics.mean_average_precision(dict(zip(terms, lists, strict=True)), pairs, seen)
-    share = np.mean(only[np.isin(np.char.lower(evidence.terms), list(metrics.linked_terms(pairs)))])
-    return (
-        metrics.mean_average_precision(
-            dict(zip(terms[only], np.array(lists, object)[only], strict=True)), pairs
-        )
-        / share
-    )
+def vocabularies() -> None:
+    found = {build: figures_of(build) for build in LEFT_OUT}
+    for build, figures in found.items():
+        show(str(build), figures)
+    show("mean, on bare labels", means(found[build] for build in PLAIN))
 
 
-def halves(links: Gold, hashes: np.ndarray) -> Iterator[Gold]:
-    for half in (hashes % np.uint64(2) == 0, hashes % np.uint64(2) == 1):
-        a, b, labels = (
-            np.array(column)[half].tolist() for column in (links.term_a, links.term_b, links.labels)
-        )
-        yield Gold(links.name, a, b, labels=labels)
-
-
-def judge_thesaurus(model: Model, build: Build, lean: Build) -> None:
-    evidence, links = build.evidence, gold(f"thesauri/{build.name}")
-    predictions, minilm = judge(model, evidence), evidence.scores["embedding"]
-    ours, theirs = open_map(evidence, predictions.scores, links), open_map(evidence, minilm, links)
-    unseen = term_hashes(evidence.terms) % np.uint64(3) != 0
-    apart = open_map(evidence, predictions.scores, links, only=unseen) / open_map(
-        evidence, minilm, links, only=unseen
-    )
-    show(build.name, "MAP@10", ours=ours, MiniLM=theirs, ratio=ours / theirs, ratio_outside_development=apart)
-    show(build.name, "lean", ours=open_map(lean.evidence, judge(model, lean.evidence).scores, links))
-    ablated = {name: judge(model, without(evidence, measures)).scores for name, measures in FAMILIES.items()}
-    show(
-        build.name, "without", **{name: open_map(evidence, scores, links) for name, scores in ablated.items()}
-    )
-
-    given, hidden = halves(links, gold_pairs(f"thesauri/{build.name}"))
-    trained = learn(
-        model, evidence, model.survey(evidence, WORKERS), [Examples.of(given, evidence)], Progress()
-    )
-    ours, theirs = (
-        open_map(evidence, scores, hidden, given) for scores in (judge(trained, evidence).scores, minilm)
-    )
-    show(build.name, "given half", ours=ours, MiniLM=theirs, ratio=ours / theirs)
-    judge_link_types(build, links, predictions)
-
-
-def judge_link_types(build: Build, links: Gold, predictions: Predictions) -> None:
-    evidence, (a, b, link_rows) = build.evidence, build.locate(links)
-    types = np.array([type_of(label) for label in links.labels])
-    concepts = Concepts(len(evidence.terms), a, b, types)
-    rows, own, other, typed = both_ways(evidence, predictions.types)
-    is_link, same = np.isin(rows, link_rows), concepts.same(own, other)
-    shown = (
-        evidence.proposed[rows]
-        & (predictions.scores[rows] >= GOOD_NEIGHBOUR)
-        & (predictions.confidence[rows] >= CONFIDENT)
-    )
-    if "synonym" in types:
-        found = shown & (typed == SYNONYM)
-        on_gold = same[found & (is_link | same)].mean()
-        show(
-            build.name,
-            "synonyms",
-            on_gold_pairs=on_gold,
-            pairs=np.sum(found & (is_link | same)) / 2,
-            on_all=same[found].mean(),
-            recall=np.sum(found & same & is_link) / np.sum(same & is_link),
-        )
-    if "hypernym" in types:
-        upward = np.isin(
-            own.astype(np.int64) << 32 | other, (a.astype(np.int64) << 32 | b)[types == "hypernym"]
-        )
-        for name, found in (("broader, confident", shown), ("broader, any", evidence.proposed[rows])):
-            found = found & (typed == HYPERNYM)
-            ancestor = concepts.above(own[found], other[found]).mean()
-            show(
-                build.name,
-                name,
-                direct=upward[found].mean(),
-                ancestor=ancestor,
-                recall=upward[found].sum() / upward.sum(),
-            )
-
-
-def judge_word_sets(models: list[Model], build: Build) -> None:
-    """Every pair is scored by the run that left its target out."""
+def health() -> None:
+    """Two labels of one title are synonyms, and recall is of the file's own links."""
+    build = next(build for build in BUILDS if (build.supply, build.kind) == ("health", LABELS))
     evidence = build.evidence
-    alone = replace(evidence, proposed=np.zeros(len(evidence), bool))
-    names = (*RATED, *RELATIONS)
-    rows = {name: build.locate(gold(name))[2] for name in names}
-    wanted = np.unique(np.concatenate(list(rows.values())))
-    alone = alone.take(wanted)
-    settings = {"in 14,000 terms": (evidence, wanted), "pairs alone": (alone, slice(None))}
-    settings |= {
-        f"without {name}": (without(alone, measures), slice(None)) for name, measures in FAMILIES.items()
-    }
-    scored: dict[str, dict[str, Floats]] = defaultdict(dict)
-    for setting, (part, chosen) in settings.items():
-        by_fold = [judge(model, part, chosen).scores for model in models]
-        for name in names:
-            folds = [in_fold(name, fold) for fold in range(len(models))]
-            scored[setting][name] = np.select(
-                folds, [scores[np.searchsorted(wanted, rows[name])] for scores in by_fold]
-            )
-    scored["MiniLM"] = {name: evidence.scores["embedding"][rows[name]] for name in names}
-    for setting, scores in scored.items():
-        show(setting, **{name.partition("/")[2]: figure(gold(name), scores[name]) for name in names})
-    odd = {
-        name: metrics.correlations(gold(name).scores[1::2], scored["pairs alone"][name][1::2])
-        for name in RATED
-    }
-    show(
-        "odd rows, pairs alone", **{name.partition("/")[2]: found["spearman"] for name, found in odd.items()}
-    )
+    a, b, rows = located(evidence, gold("thesauri/health"))
+    same = Concepts.of_links(len(evidence.terms), a, b, np.full(len(a), "synonym")).same(evidence.a, evidence.b)
+    predictions = judge(fold_model(build.fold), evidence)
+    order = np.flatnonzero(predictions.types == TYPES.index("synonym"))
+    order = order[np.argsort(-predictions.confidence[order])]
+    precision, recall = np.cumsum(same[order]) / np.arange(1, len(order) + 1), np.cumsum(np.isin(order, rows)) / len(rows)
+    last = np.sum(predictions.confidence[order] >= CONFIDENT) - 1
+    show("health with its corpus", {"precision": precision[last], "recall": recall[last], "recall_at_0.95": recall[precision >= 0.95].max(initial=0)})
 
 
-def figure(pairs: Gold, scores: Floats) -> float:
+def extracted() -> None:
+    """Against the model-labelled pairs. One that has no label counts as wrong."""
+    for build in (build for build in BUILDS if build.kind == EXTRACTED):
+        pairs, predictions = labelled_pairs(build.source), judge(fold_model(build.fold), build.evidence)
+        rows, labels = located(build.evidence, pairs)[2], np.array(pairs.labels)
+        confident = np.flatnonzero((predictions.types == TYPES.index("synonym")) & (predictions.confidence >= CONFIDENT))
+        right, unsure = (np.isin(confident, rows[labels == label]).sum() for label in ("synonym", "unsure"))
+        show(str(build), {"confident": len(confident), "precision": right / max(len(confident) - unsure, 1), "recall": right / np.sum(labels == "synonym")})
+
+
+def word_figure(name: str, scores: Floats, kept: Bools) -> float:
+    pairs = gold(name)
     if pairs.scores is not None:
-        return metrics.correlations(pairs.scores, scores)["spearman"]
+        return metrics.correlations(pairs.scores[kept], scores[kept])["spearman"]
     a, b, labels = map(np.array, (pairs.term_a, pairs.term_b, pairs.labels))
-    kept = labels != "?"
+    kept = kept & (labels != "?")
     return metrics.Ranking(a[kept], b[kept], labels[kept] != "random").metrics(scores[kept])["P(50)"]
 
 
-def judge_typing(build: Build) -> None:
-    """Learned labels on the standard splits; then the shipped model's types on the test splits."""
-    truths, guesses, confidences, tested, synonyms = [], [], [], [], []
+def show_word_sets(label: str, evidence: Evidence, halves: tuple[str, ...] = ("",)) -> None:
+    """Every row is scored by the run that left it out. Settings are chosen on the even half."""
+    by_fold = [judge(fold_model(fold), evidence).scores for fold in range(len(FOLDS))]
+    for half in halves:
+        figures = {}
+        for name in WORD_SETS:
+            rows = located(evidence, gold(name))[2]
+            scores = np.select([in_fold(name, fold) for fold in range(len(FOLDS))], [each[rows] for each in by_fold])
+            is_odd = (lemma_hashes(gold(name).term_a) if name in RELATIONS else gold_pairs(name)) % np.uint64(2) == 1
+            kept = {"": is_odd | True, "odd": is_odd, "even": ~is_odd}[half]
+            figures[name.partition("/")[2]] = word_figure(name, scores, kept)
+        show(f"{label} {half}", figures)
+
+
+@cache
+def pairs_alone() -> Evidence:
+    evidence = BUILDS[0].evidence
+    rows = np.unique(np.concatenate([located(evidence, gold(name))[2] for name in WORD_SETS]))
+    return replace(evidence, proposed=np.zeros(len(evidence), bool)).take(rows)
+
+
+def words(halves: tuple[str, ...] = ("", "odd")) -> None:
+    show_word_sets("among 14,000 terms", BUILDS[0].evidence, halves)
+    show_word_sets("pairs alone", pairs_alone(), halves)
+
+
+def ablations() -> None:
+    for name, measures in (FAMILIES | {"projections": ("embedding_parent",), "English": ENGLISH_ONLY}).items():
+        found = means(figures_of(build, measures) for build in PLAIN)
+        show(f"without {name}", {key: found[key] for key in ("MAP_ratio", "F1")})
+        show_word_sets(f"without {name}", without(pairs_alone(), measures))
+
+
+def typing(splits: tuple[str, ...] = ("test",)) -> None:
+    """A file's own labels, learned from its training split; then the shipped model's types."""
+    evidence, truths, guesses = BUILDS[0].evidence, [], []
+    predictions = judge(shipped(), evidence)
     for name in TYPED:
-        a, b, rows = build.locate(gold(name))
-        labels, splits = np.array(gold(name).labels), np.array(gold(name).splits)
-        test = splits == "test"
+        (a, b, rows), labels = located(evidence, gold(name)), np.array(gold(name).labels)
+        judged = np.isin(gold(name).splits, splits)
         # A pair may stand in both splits, the other way round.
-        trained = (splits == "train") & ~np.isin(rows, rows[test])
+        trained = (np.array(gold(name).splits) == "train") & ~np.isin(rows, rows[judged])
         scores = {}
-        for setting, measures in (("F1", ()), ("without_wordnet", FAMILIES["wordnet"])):
-            evidence = without(build.evidence, measures)
-            labeller = train_labeller(
-                evidence.take(rows[trained]), labels[trained].tolist(), (a > b)[trained], Progress()
-            )
-            guessed = likeliest_labels(labeller, evidence.take(rows[test]), (a > b)[test])
-            scores[setting] = metrics.weighted_f1(labels[test].tolist(), guessed)
-        show(name, **scores)
-        test &= a != b  # A term is never its own relation.
-        predictions = judge(shipped(), build.evidence, rows[test])
-        guesses.append(np.where((a > b)[test], INVERSE_PLACES[predictions.types], predictions.types))
-        truths.append(np.array([(*TYPES, "unrelated").index(type_of(label)) for label in labels[test]]))
-        confidences.append(predictions.confidence)
-        tested.append(rows[test])
-        synonyms.append(rows[[type_of(label) == "synonym" for label in labels]])
-    truth, guess, confidence = map(np.concatenate, (truths, guesses, confidences))
-    found = (guess == SYNONYM) & (confidence >= CONFIDENT)
-    # The sets list some pairs twice, as synonyms and as something else.
-    pairs = np.unique(np.concatenate(tested)[found])
-    show("shipped synonyms", by_pair=np.isin(pairs, np.concatenate(synonyms)).mean(), pairs=len(pairs))
-    show("shipped synonyms", by_row=np.mean(truth[found] == SYNONYM), recall=found[truth == SYNONYM].mean())
-    # "Related" is left out: the sets call many such pairs random.
-    specific = (guess >= 0) & (guess != TYPES.index("related"))
-    for low, high in ((0, 0.5), (0.5, 0.8), (0.8, 0.9), (0.9, 1.01)):
-        band = specific & (confidence >= low) & (confidence < high)
-        show(
-            f"confidence from {low}",
-            mean=confidence[band].mean(),
-            right=np.mean(guess[band] == truth[band]),
-            pairs=band.sum(),
-        )
+        for setting, measures in (("F1", ()), ("without_wordnet", FAMILIES["wordnet"])) if judged.any() else ():
+            part = without(evidence, measures)
+            labeller = train_labeller(part.take(rows[trained]), labels[trained].tolist(), (a > b)[trained], Progress())
+            guessed = likeliest_labels(labeller, part.take(rows[judged]), (a > b)[judged])
+            scores[setting] = metrics.weighted_f1(labels[judged].tolist(), guessed)
+        show(name, scores)
+        types = np.where(a > b, INVERSE_PLACES[predictions.types[rows]], predictions.types[rows])
+        guesses += np.where(predictions.confidence[rows] >= CONFIDENT, TYPE_NAMES[types], "")[judged & (a != b)].tolist()
+        truths += map(type_of, labels[judged & (a != b)])
+    truth, guess = np.array(truths), np.array(guesses)
+    for kind in ("synonym", "hypernym", "cohyponym", "antonym", "meronym"):
+        right = (truth == kind) & (guess == kind)
+        show(f"confident {kind}", {"pairs": np.sum(guess == kind), "precision": right.sum() / max(np.sum(guess == kind), 1)})
 
 
-def main() -> None:
-    inputs = load_inputs()
-    builds = {(one.build.name, one.build.supply): one.build for one in inputs}
-    models = [fold_model(inputs, fold) for fold in range(len(THESAURI))]
-    judge_word_sets(models, builds[GENERAL, "full"])
-    judge_typing(builds[GENERAL, "full"])
-    for name, model in zip(THESAURI, models, strict=True):
-        judge_thesaurus(model, builds[name, "full"], builds[name, "lean"])
+def given_half() -> None:
+    """`kbuild train` on half of a vocabulary's links, judged on the other half."""
+    for build in (build for build in PLAIN if build.kind == PREFERRED and build.source in ("uat", "reegle", "d3fend")):
+        evidence, model, links = build.evidence, fold_model(build.fold), np.array(build.vocabulary.links(), object)
+        is_given = hash_pairs(*links.T[:2]) % np.uint64(2) == 0
+        file = Examples.of(Gold(build.source, *links[is_given].T[:2].tolist(), labels=links[is_given, 2].tolist()), evidence)
+        trained = learn(model, evidence, model.survey(evidence, WORKERS)[0], [file], evidence.a[:0], Progress())
+        scores = {"MiniLM": evidence.scores["embedding"], "before": judge(model, evidence).scores, "after": judge(trained, evidence).scores}
+        hidden, given = (links[side, :2].tolist() for side in (~is_given, is_given))
+        show(f"{build.source}, given half", {name: open_map(evidence, each, hidden, given) for name, each in scores.items()})
 
+
+PARTS = {part.__name__: part for part in (vocabularies, health, extracted, words, ablations, typing, given_half)}
 
 if __name__ == "__main__":
-    main()
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()

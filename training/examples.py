@@ -1,123 +1,161 @@
-"""Turns gold sets and builds into objectives, leaving out the pairs that a figure will be reported on."""
+"""Turns builds and gold sets into objectives, leaving out the pairs that a figure will be reported on."""
 
+import csv
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from evidence import GENERAL, GOLD, SPARSE, gather
 
 from kbuild.model.evidence import Evidence
-from kbuild.model.labels import LABELS, any_of, one_of, type_of
-from kbuild.model.objectives import Labelling, Objective, Ranking, Rating
-from kbuild.model.overlap import hash_pairs, pair_hashes, term_hashes
-from kbuild.model.thesaurus_objectives import sure_ones_often, thesaurus_objectives
-from kbuild.runtime.arrays import Bools, Ints, locate
-from kbuild.sources.gold import Gold, read_gold
+from kbuild.model.labels import any_of, labels_of, type_of
+from kbuild.model.objectives import Keeping, Labelling, Objective, Ranking, Rating
+from kbuild.model.overlap import pair_hashes
+from kbuild.model.thesaurus_objectives import Lessons
+from kbuild.runtime.arrays import Bools, Floats, Ints, locate
+from kbuild.sources.gold import Gold
+from training.builds import EXTRACTED, GENERAL, LABELS, SPARSE, Build
+from training.data import Vocabulary, gold, gold_pairs, lemma_hashes
 
 # Each set's weight. SimLex rates related but unlike terms low, while a thesaurus wants them.
-JUDGEMENTS = {"men": 2.5, "simlex999": 0.07, "rw": 0.4}
-RELATIONS = ("relations/bless", "relations/sn")
+JUDGEMENTS = {"judgements/men": 2.5, "judgements/simlex999": 0.14, "judgements/rw": 0.4}
+RELATIONS = {"relations/bless": 0.7, "relations/sn": 1.6}
 TYPED = ("typed/bless", "typed/evalution", "typed/cogalexv")
-TRAINED_ON = (*(f"judgements/{name}" for name in JUDGEMENTS), *RELATIONS, *TYPED)
+TRAINED_ON = (*JUDGEMENTS, *RELATIONS, *TYPED)
 NEVER_TRAINED_ON = ("judgements/mc30", "judgements/rg65", "judgements/ws353")
+WORD_WEIGHT = 2.0
+# Few extracted terms have a synonym, so their mean loss is small.
+EXTRACTED_WEIGHT = 8.0
+# Model-labelled pairs of extracted terms: whether the text uses the two for one thing.
+LABELLED = Path(__file__).parent / "labelled"
 
 
-@cache
-def gold(name: str) -> Gold:
-    return read_gold(GOLD / f"{name}.tsv")
+class Lesson(NamedTuple):
+    objective: Objective
+    # Its pairs in a batch, its weight, and the share of batches that it is in.
+    count: int
+    weight: float
+    chance: float = 1.0
 
 
-def gold_pairs(name: str) -> Ints:
-    return hash_pairs(gold(name).term_a, gold(name).term_b)
+def always_withheld() -> Ints:
+    tests = [gold_pairs(name)[np.array(gold(name).splits) == "test"] for name in TYPED]
+    return np.concatenate([*tests, *map(gold_pairs, NEVER_TRAINED_ON)])
 
 
-def test_split_pairs() -> Ints:
-    return np.concatenate([gold_pairs(name)[np.array(gold(name).splits) == "test"] for name in TYPED])
+def located(evidence: Evidence, pairs: Gold) -> tuple[Ints, Ints, Ints]:
+    """A gold set's terms, and its pairs' rows in the evidence."""
+    a, b = locate(evidence.terms, pairs.term_a), locate(evidence.terms, pairs.term_b)
+    return a, b, evidence.find(a, b)
+
+
+def labelled_pairs(source: str) -> Gold:
+    with (LABELLED / f"{source}.tsv").open(encoding="utf-8") as file:
+        _, *rows = csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+    term_a, term_b, labels = map(list, zip(*rows, strict=True))
+    return Gold(source, term_a, term_b, labels=labels)
 
 
 @dataclass
-class Build:
-    name: str
-    supply: str
-
-    @cached_property
-    def evidence(self) -> Evidence:
-        return gather(self.name, self.supply)
+class Teacher:
+    build: Build
 
     @cached_property
     def hashes(self) -> Ints:
-        by_term = term_hashes(self.evidence.terms)
-        return pair_hashes(by_term[self.evidence.a], by_term[self.evidence.b])
+        evidence = self.build.evidence
+        by_term = lemma_hashes(evidence.terms)
+        return pair_hashes(by_term[evidence.a], by_term[evidence.b])
 
-    def locate(self, pairs: Gold) -> tuple[Ints, Ints, Ints]:
-        """A gold set's terms, and its pairs' rows in the evidence."""
-        a, b = locate(self.evidence.terms, pairs.term_a), locate(self.evidence.terms, pairs.term_b)
-        return a, b, self.evidence.find(a, b)
-
-    def objectives(self, withheld: Ints) -> Iterator[tuple[Objective, int, float]]:
-        """Objectives, each with its pairs a batch and its weight. They never draw a withheld pair."""
+    def lessons(self, withheld: Ints, hardness: Floats) -> Iterator[Lesson]:
+        """They never draw a withheld pair."""
         usable = ~np.isin(self.hashes, withheld)
-        if self.name != SPARSE:
-            yield from (self._general if self.name == GENERAL else self._thesaurus)(usable)
+        if self.build.source == GENERAL:
+            yield from self._of_word_sets(usable)
+            yield from self._of_wordnet(usable, hardness)
+        elif self.build.kind == EXTRACTED:
+            yield from self._of_extracted(usable, hardness)
+        elif self.build.source != SPARSE:
+            lessons = self.of_vocabulary
+            lessons = Lessons(*(column[usable[lessons.rows]] for column in lessons))
+            share = min(len(self.build.evidence.terms) / 2000, 1.5) ** 0.5 * (1 if self.build.language == "en" else 0.5)
+            # Among all labels, the synonyms would crowd out what is to be learned of links.
+            yield Lesson(lessons.ranking(hardness), 256, share * (0.2 if self.build.kind == LABELS else 0.6), 0.15 * share)
+            yield Lesson(lessons.labelling(hardness), 256, share, 0.2 * share)
+            yield Lesson(lessons.keeping(), 96, 0.1 * share, 0.05)
 
-    def _general(self, usable: Bools) -> Iterator[tuple[Objective, int, float]]:
+    @cached_property
+    def of_vocabulary(self) -> Lessons:
+        evidence, vocabulary = self.build.evidence, self.build.vocabulary
+        links = vocabulary.located_links(evidence.terms)
+        return Lessons.of(evidence, vocabulary.concepts(evidence.terms), *links, evidence.proposed)
+
+    def _of_word_sets(self, usable: Bools) -> Iterator[Lesson]:
+        evidence = self.build.evidence
         for name, weight in JUDGEMENTS.items():
-            rated = gold(f"judgements/{name}")
-            rows = self.locate(rated)[2]
-            ratings = (rated.scores - rated.scores.min()) / np.ptp(rated.scores)
-            yield Rating(rows[usable[rows]], ratings[usable[rows]]), 64, weight
-        for name in RELATIONS:
-            a, _, rows = self.locate(gold(name))
-            kept = usable[rows] & (np.array(gold(name).labels) != "?")
-            linked = np.array(gold(name).labels) != "random"
-            yield Ranking(a[kept], rows[kept], linked[kept], 3, 3.0), 96, 0.7
+            scores, rows = gold(name).scores, located(evidence, gold(name))[2]
+            ratings = (scores - scores.min()) / np.ptp(scores)
+            yield Lesson(Rating(rows[usable[rows]], ratings[usable[rows]]), 96, WORD_WEIGHT * weight)
+        for name, weight in RELATIONS.items():
+            (a, _, rows), labels = located(evidence, gold(name)), np.array(gold(name).labels)
+            kept = usable[rows] & (labels != "?")
+            yield Lesson(Ranking(a[kept], rows[kept], labels[kept] != "random", 3, 3.0), 160, WORD_WEIGHT * weight)
         for name in TYPED:
-            a, b, rows = self.locate(gold(name))
-            allowed = one_of([type_of(label) for label in gold(name).labels], LABELS, a > b)
-            kept = usable[rows] & (np.array(gold(name).splits) != "test")
-            yield Labelling(rows[kept], allowed[kept]), 48, 0.3
-        allowed, known = self._wordnet_labels()
-        yield (
-            sure_ones_often(np.flatnonzero(known & usable), allowed[known & usable]),
-            160,
-            2,
-        )
+            a, b, rows = located(evidence, gold(name))
+            allowed = labels_of([type_of(label) for label in gold(name).labels], a > b)
+            # These sets count whatever a thing has, or is made of, as its part.
+            allowed[allowed[:, any_of("meronym", "holonym")].any(axis=1)] |= any_of("related")
+            yield Lesson(Labelling(rows[usable[rows]], allowed[usable[rows]]), 96, 0.25, 0.5)
 
-    def _wordnet_labels(self) -> tuple[Bools, Bools]:
-        """What WordNet says of the candidates. Objectives that go without WordNet learn from it too."""
-        feature = {
-            name.partition(".")[2]: values
-            for name, values in self.evidence.pair_features.items()
-            if "walk" in name
-        }
-        known = self.evidence.known["wordnet_walk"]
+    def _of_wordnet(self, usable: Bools, hardness: Floats) -> Iterator[Lesson]:
+        """What WordNet says of the candidates, in their likely senses. Batches that go without it learn from it too."""
+        evidence = self.build.evidence
+        feature = {name.removeprefix("wordnet_walk."): values for name, values in evidence.pair_features.items()}
+        # Each label's feature, and the value from which that settles it.
         signs = {
-            "cohyponym": ("same_parent", 0.4),
-            "meronym": ("meronym_ab", 0.5),
-            "holonym": ("meronym_ba", 0.5),
-            "hypernym": ("hypernym_ab", 0.35),
-            "hyponym": ("hypernym_ba", 0.35),
-            "synonym": ("same_synset", 0.5),
+            "sibling": ("same_parent", 0.4),
+            "part_ab": ("meronym_ab", 0.6),
+            "part_ba": ("meronym_ba", 0.6),
+            "ancestor_ab": ("hypernym_ab", 0.45),
+            "ancestor_ba": ("hypernym_ba", 0.45),
+            "parent_ab": ("direct_hypernym_ab", 0.4),
+            "parent_ba": ("direct_hypernym_ba", 0.4),
+            "synonym": ("same_synset", 0.55),
             "antonym": ("antonym", 0.3),
         }
-        allowed = np.tile(any_of("related", "unrelated"), (len(self.evidence), 1))
-        # WordNet lacks many parts, and siblings are often cousins there.
+        allowed = np.tile(any_of("related", "unrelated"), (len(evidence), 1))
+        # Siblings are often cousins there.
         allowed[feature["same_field"] > 0.4] |= any_of("cohyponym")
-        allowed[feature["same_pos"] > 0.5] |= any_of("meronym", "holonym")
-        allowed[feature["similar"] > 0.15] |= any_of("synonym")
+        allowed[feature["similar"] > 0.3] |= any_of("synonym")
         allowed[feature["indirect_antonym"] > 0] |= any_of("antonym")
-        allowed[self.evidence.pair_features["head_words.same_letters"] > 0] |= any_of("synonym")
-        for label, (name, _) in signs.items():
-            allowed[feature[name] > 0.15] |= any_of(label)
+        allowed[feature["head_words.same_letters"] > 0] |= any_of("synonym")
+        for label, (name, clear) in signs.items():
+            allowed[feature[name] > clear / 2] |= any_of(label)
         for label, (name, clear) in signs.items():
             allowed[feature[name] >= clear] = any_of(label)
-        return allowed, self.evidence.proposed & known[self.evidence.a] & known[self.evidence.b]
+        # WordNet has more levels than a word list has, so its grandparent may be the list's parent.
+        for side in ("ab", "ba"):
+            allowed[(feature[f"hypernym_{side}"] > 0.3) & allowed[:, any_of(f"ancestor_{side}")].any(axis=1)] |= any_of(f"parent_{side}")
+        known = evidence.known["wordnet_walk"]
+        rows = np.flatnonzero(usable & evidence.proposed & known[evidence.a] & known[evidence.b])
+        is_particular = ~allowed[rows][:, any_of("related", "cohyponym")].any(axis=1)
+        yield Lesson(Labelling(rows, allowed[rows], hardness[rows] + 0.5 * is_particular), 256, 3)
+        # People rate opposites as unlike, but a thesaurus lists them.
+        yield Lesson(Keeping(rows[feature["antonym"][rows] >= 0.3]), 32, 0.15, 0.5)
 
-    def _thesaurus(self, usable: Bools) -> Iterator[tuple[Objective, int, float]]:
-        links = gold(f"thesauri/{self.name}")
-        a, b, _ = self.locate(links)
-        types = np.array([type_of(label) for label in links.labels])
-        ranking, typing = thesaurus_objectives(self.evidence, a, b, types, usable)
-        yield ranking, 200, 1
-        yield typing, 64, 1
+    def _of_extracted(self, usable: Bools, hardness: Floats) -> Iterator[Lesson]:
+        """A pair that was never put up for labelling showed no sign of being synonyms, and counts as none."""
+        evidence = self.build.evidence
+        pairs = labelled_pairs(self.build.source)
+        a, b, rows = located(evidence, pairs)
+        labels = np.array(pairs.labels)[np.minimum(a, b) >= 0]
+        rows = rows[np.minimum(a, b) >= 0]
+        allowed = np.tile(~any_of("synonym", "meronym", "holonym"), (len(evidence), 1))
+        allowed[evidence.pair_features["wordnet_walk.antonym"] == 0] &= ~any_of("antonym")
+        allowed[rows[(labels == "synonym") & (rows >= 0)]] = any_of("synonym")
+        allowed[rows[(labels == "unsure") & (rows >= 0)]] |= any_of("synonym")
+        chances = hardness.copy()
+        chances[rows[rows >= 0]] += 20
+        rows = np.flatnonzero(usable)
+        yield Lesson(Labelling(rows, allowed[rows], chances[rows]), 192, EXTRACTED_WEIGHT, 0.3)

@@ -1,39 +1,118 @@
-"""Trains the shipped hybrid, and writes it into the package. Run `evidence.py` first."""
+"""Trains the shipped models, and writes them into the package: python -m training.train [STEP...]
 
-from collections.abc import Sequence
+The steps are `parents`, `builds` and `networks`. Each leaves its result for the next, and all run by default.
+"""
+
+import multiprocessing
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from evidence import SUPPLIES, THESAURI, VOCABULARIES
-from networks import EMBEDDINGS, WORDNET, Inputs, Surroundings, train_first, train_plain, train_second
+from threadpoolctl import threadpool_limits
 
-from examples import NEVER_TRAINED_ON, TRAINED_ON, Build, gold_pairs, test_split_pairs
+from kbuild.measures import parents as parent_measure
+from kbuild.model import model_file
 from kbuild.model.hybrid import Model
-from kbuild.model.model_file import SHIPPED, to_bytes
-from kbuild.runtime.arrays import Ints
+from kbuild.model.network import Network
+from kbuild.model.overlap import hash_pairs
+from kbuild.runtime.arrays import Bools, Floats, Ints
+from kbuild.runtime.workers import available_cores
+from training import parents
+from training.builds import BUILDS, EXTRACTED, Build, projections_file
+from training.calibration import train_calibration
+from training.data import FOLDS, WORK, fold_of, gold, gold_pairs, lemma_hashes, vocabulary
+from training.examples import JUDGEMENTS, NEVER_TRAINED_ON, RELATIONS, TRAINED_ON, Teacher, always_withheld
+from training.networks import Settings, Table, outputs_of, train_networks
+
+# The fold after the last leaves out nothing.
+WHOLE = len(FOLDS)
 
 
-def load_inputs() -> list[Inputs]:
-    builds = [Build(name, supply) for supply in SUPPLIES for name in VOCABULARIES]
-    names = list(builds[0].evidence.take(slice(1)).features())
-    return [Inputs(build, names) for build in builds]
+def model_path(fold: int) -> Path:
+    return WORK / f"model-{fold}.npz"
 
 
-def always_withheld() -> Ints:
-    return np.concatenate([test_split_pairs(), *map(gold_pairs, NEVER_TRAINED_ON)])
+def in_fold(name: str, fold: int) -> Bools:
+    """A rating set is split by the hash of the lemmatised pair, and a ranking set by that of the target."""
+    hashes = lemma_hashes(gold(name).term_a) if name in RELATIONS else gold_pairs(name)
+    return hashes % np.uint64(len(FOLDS)) == fold
 
 
-def train(builds: Sequence[Inputs], withheld: Ints) -> Model:
-    first = train_first(builds, withheld)
-    gaps = {"full": [(), EMBEDDINGS, WORDNET], "lean": [(), EMBEDDINGS]}
-    views = [[Surroundings(inputs, first, gap) for gap in gaps[inputs.build.supply]] for inputs in builds]
-    names = [
-        *TRAINED_ON,
-        *dict.fromkeys(f"thesauri/{i.build.name}" for i in builds if i.build.name in THESAURI),
+def withheld_from(fold: int) -> Ints:
+    held = [gold_pairs(name)[in_fold(name, fold)] for name in (*NEVER_TRAINED_ON, *JUDGEMENTS, *RELATIONS)]
+    return np.concatenate([always_withheld(), *held])
+
+
+def side_by_side(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    """The processes are forked, so they share what has been loaded."""
+    with threadpool_limits(1), multiprocessing.get_context("fork").Pool(min(available_cores(), 4)) as pool:
+        return pool.map(function, items, chunksize=1)
+
+
+hierarchies = cache(parents.sources)
+
+
+@cache
+def tables() -> list[Table]:
+    names = list(BUILDS[0].evidence.take(slice(1)).features())
+    return [Table(Teacher(build), names) for build in BUILDS]
+
+
+def train_parents() -> None:
+    hierarchies()
+    side_by_side(_train_projections, range(WHOLE + 1))
+    Path(str(parent_measure.SHIPPED)).write_bytes(projections_file(None).read_bytes())
+
+
+def _train_projections(fold: int) -> None:
+    projections_file(fold).write_bytes(parents.train_without(fold, hierarchies()).to_bytes())
+
+
+def make_builds() -> None:
+    side_by_side(Build.make, BUILDS)
+
+
+def _train_fold(fold: int) -> tuple[Sequence[Network], dict[int, list[Floats]]]:
+    """The networks, and their outputs by the place of each build that they have not seen."""
+    networks = train_networks([table for table in tables() if table.build.fold != fold], withheld_from(fold), Settings())
+    # The first fold also answers for the builds that are in every run, which alone have parts and opposites.
+    unseen = (place for place, build in enumerate(BUILDS) if (build.fold or 0) == fold)
+    return networks, {place: outputs_of(networks, tables()[place]) for place in unseen}
+
+
+def trained_pairs() -> tuple[list[str], Ints]:
+    """The gold sets' names, and the hashes by which `evaluate` tells a figure that is in-sample."""
+    sources = sorted({build.source for build in BUILDS if build.kind != EXTRACTED and fold_of(build.source) is not None})
+    pairs = [
+        hash_pairs(gold(name).term_a, gold(name).term_b)[~np.isin(gold_pairs(name), always_withheld())] for name in TRAINED_ON
     ]
-    pairs = np.setdiff1d(np.concatenate([gold_pairs(name) for name in names]), withheld)
-    return Model(first, train_second(views, withheld), train_plain(builds, first), np.array(names), pairs)
+    pairs += [hash_pairs(*list(zip(*vocabulary(name).links(), strict=True))[:2]) for name in sources]
+    return [*TRAINED_ON, *(f"vocabularies/{name}" for name in sources)], np.unique(np.concatenate(pairs))
 
+
+def train_hybrid() -> None:
+    tables()
+    # The longest run starts first.
+    results = side_by_side(_train_fold, range(WHOLE, -1, -1))[::-1]
+    seen = {place: stages for _, outputs in results for place, stages in outputs.items()}
+    names, pairs = trained_pairs()
+    for fold, (networks, _) in enumerate(results):
+        others = [(tables()[place], stages) for place, stages in seen.items() if BUILDS[place].fold != fold]
+        model = Model(*networks, train_calibration(others, always_withheld()), np.array(names), pairs)
+        model_file.save_model(model, model_path(fold))
+    model_file.save_model(model, Path(str(model_file.SHIPPED)))
+
+
+STEPS = {"parents": train_parents, "builds": make_builds, "networks": train_hybrid}
 
 if __name__ == "__main__":
-    Path(str(SHIPPED)).write_bytes(to_bytes(train(load_inputs(), always_withheld())))
+    WORK.mkdir(parents=True, exist_ok=True)
+    for name in sys.argv[1:] or STEPS:
+        start = time.perf_counter()
+        STEPS[name]()
+        print(f"{name}: {time.perf_counter() - start:.0f} s", flush=True)

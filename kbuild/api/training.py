@@ -37,7 +37,8 @@ class Training(Database):
         """Train `logit` or `learned` on gold files or on the `decisions`, and make the result the hybrid.
 
         The default is `learned` if that is the present method and no measures are named.
-        Logit gives its cross-validated evaluation.
+        Logit gives its cross-validated evaluation. `learned` gives a held-out figure before and after, and keeps
+        the old model if the new one is worse.
         """
         stored = read_recipe(self._sealed)
         if method is None:
@@ -55,7 +56,7 @@ class Training(Database):
             recipe = replace(recipe, method=method, measures=names, scale=scale or "fixed")
             rows = self._train_logit(golds, recipe)
         else:
-            from kbuild.build.rescoring import train
+            from kbuild.evaluation.held_out import train
 
             recipe = with_method(self._sealed, recipe, method, measures, scale)
             with self._writing() as con:

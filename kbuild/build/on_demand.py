@@ -9,6 +9,7 @@ from kbuild.build.plan import files_by_option, hashes_of
 from kbuild.build.relocation import Relocation
 from kbuild.build.scoring import score
 from kbuild.build.trust import not_named_here, outside_contacts, usable_options
+from kbuild.build.vocabulary import PASSING_SOURCES
 from kbuild.measures.registry import MEASURES, choose
 from kbuild.measures.resources import Resources
 from kbuild.model.evidence import Evidence
@@ -46,6 +47,8 @@ def stored_resources(con: Connection, measures: Sequence[str] = ()) -> Resources
         raise KbuildError(f"the embedding model is not the build's; {REMEDY}")
     rows = con.execute("SELECT term, definition FROM term WHERE definition IS NOT NULL").fetchall()
     resources.definitions = dict(rows)
+    rows = con.execute(f"SELECT term FROM term WHERE source NOT IN {PASSING_SOURCES} ORDER BY rowid").fetchall()
+    resources.vocabulary = [term for (term,) in rows]
     return resources
 
 
@@ -83,6 +86,8 @@ def score_on_demand(
     con: Connection, term_a: Sequence[str], term_b: Sequence[str], measures: Sequence[str]
 ) -> dict[str, Any]:
     """By measure. For the learned `hybrid`, also the pairs' `type` and `confidence`."""
+    if "hybrid" in measures:
+        check_shipped_model(con)
     evidence, turned = evidence_on_demand(con, term_a, term_b, None if "hybrid" in measures else measures)
     if "hybrid" not in measures:
         return evidence.scores
@@ -95,10 +100,13 @@ def score_on_demand(
     }
 
 
+def check_shipped_model(con: Connection) -> None:
+    if stored_model(con) is shipped() and read_record(con).get("model") != shipped_digest():
+        raise KbuildError(f"the shipped model has changed since the build; {REMEDY}")
+
+
 def judge_elsewhere(con: Connection, evidence: Evidence, workers: Workers) -> Predictions:
     """The predictions on evidence that was gathered apart from the build."""
     model, terms = stored_model(con), stored_evidence.read_terms(con).terms
-    if model is shipped() and read_record(con).get("model") != shipped_digest():
-        raise KbuildError(f"the shipped model has changed since the build; {REMEDY}")
     around = stored_evidence.read_neighbourhood(con, len(terms))
     return model.judge(evidence, setting_of(model, terms, around, locate(terms, evidence.terms)), workers)

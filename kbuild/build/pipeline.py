@@ -1,7 +1,7 @@
 """The stages of a build, in order."""
 
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from kbuild.build.scoring import (
     score,
 )
 from kbuild.build.vocabulary import Vocabulary, gather_vocabulary
+from kbuild.measures.base import Measure
 from kbuild.measures.resources import Resources
 from kbuild.model.evidence import Evidence
 from kbuild.model.hybrid import Model, setting_of
@@ -50,7 +51,7 @@ def run_build(path: Path, given: Mapping[str, Any], progress: Progress | None = 
             if previous and not request.fresh:
                 check_vocabulary(path, request, vocabulary, previous)
             del previous
-            findings = apply_measures(resources, vocabulary, plan)
+            findings = apply_measures(resources, vocabulary, plan.measures, plan.recipe.top or 10, plan.stage)
             resources.release()
             combine_and_publish(resources, vocabulary, findings, plan)
 
@@ -74,21 +75,27 @@ def combine_and_publish(resources: Resources, vocabulary: Vocabulary, findings: 
             plan.settle_hybrid(read_previous(plan.path))
 
 
-def apply_measures(resources: Resources, vocabulary: Vocabulary, plan: Plan) -> Findings:
-    terms, measures, workers = vocabulary.terms, plan.measures, resources.workers
-    resources.definitions = vocabulary.definitions
+def apply_measures(
+    resources: Resources,
+    vocabulary: Vocabulary,
+    measures: Sequence[Measure],
+    top: int = 10,
+    stage: Callable[[str], AbstractContextManager[Any]] = nullcontext,
+) -> Findings:
+    terms, workers = vocabulary.terms, resources.workers
+    resources.definitions, resources.vocabulary = vocabulary.definitions, vocabulary.own_terms
     scorers = {}
     for measure in measures:
-        with plan.stage(measure.name):
+        with stage(measure.name):
             scorers[measure.name] = measure.fit(resources, terms)
 
-    with plan.stage("candidates"):
+    with stage("candidates"):
         proposers = measures if vocabulary.is_open else []
-        proposed = propose(proposers, scorers, len(terms), plan.recipe.top or 10, workers)
+        proposed = propose(proposers, scorers, len(terms), top, workers)
         everything = pair_codes(*np.triu_indices(len(terms) * resources.options.exhaustive, 1))
         scope = union(proposed, everything, pair_codes(*vocabulary.given))
 
-    with plan.stage("scores"):
+    with stage("scores"):
         samples = {}
         for remote, count in ((False, SAMPLED_PAIRS), (True, SAMPLED_REMOTE_PAIRS)):
             sample = sample_pairs(len(terms), count)
@@ -103,5 +110,5 @@ def apply_measures(resources: Resources, vocabulary: Vocabulary, plan: Plan) -> 
 
 
 def apply_model(model: Model, evidence: Evidence, workers: Workers) -> Judgement:
-    around = model.survey(evidence, workers)
-    return Judgement(around, model.judge(evidence, setting_of(model, evidence.terms, around), workers))
+    around, first = model.survey(evidence, workers)
+    return Judgement(around, model.judge(evidence, setting_of(model, evidence.terms, around), workers, first))

@@ -24,6 +24,8 @@ from kbuild.thesaurus.respelling import respellings
 
 MOST_TERMS = 1_000_000
 MOST_EXHAUSTIVE_TERMS = 4_000
+# Terms from these say nothing of the field, so that no given pair changes the score of another.
+PASSING_SOURCES = ("pairs", "decision")
 
 
 @dataclass
@@ -41,6 +43,10 @@ class Vocabulary:
     @property
     def terms(self) -> list[str]:
         return list(self.sources)
+
+    @property
+    def own_terms(self) -> list[str]:
+        return [term for term, source in self.sources.items() if source not in PASSING_SOURCES]
 
     def add_thesaurus(self, thesaurus: Thesaurus) -> None:
         self.thesaurus = thesaurus

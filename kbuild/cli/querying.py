@@ -64,7 +64,7 @@ def score(
 @app.command()
 def sql(
     kb: KbArgument,
-    query: Annotated[str, typer.Argument(help="DuckDB SQL. It may call kb_score and kb_combine.")],
+    query: Annotated[str, typer.Argument(help="DuckDB SQL. It may call kb_score, kb_inputs and kb_combine.")],
     format: FormatOption = Format.table,
 ) -> None:
     """Run SQL on the knowledge base.

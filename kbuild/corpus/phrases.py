@@ -1,6 +1,7 @@
 """The words of terms."""
 
-from collections.abc import Hashable, Iterable, Sequence
+import re
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,23 +11,28 @@ from scipy import sparse
 from kbuild.corpus.shard import analyse
 from kbuild.languages.lemmas import Lemmatizer
 from kbuild.languages.stop_words import STOP_WORDS
+from kbuild.languages.units import UNITS
 from kbuild.runtime.arrays import offsets
 from kbuild.runtime.strings import matches
 
 # What follows one of these describes what came before: "history of art", "diabetes, juvenile".
-_ENDS_HEAD = {"of", "in", "for", "with", "on", "to", "from", "by", "at", "due", "type", ",", "(", ":", "/"}
-
-
-# Stop words that tell terms apart: negations, particles and names: "Be stars", "ANOTHER syndrome".
-_TELLING = (
-    r"^((?i:no|not|without|up|down|over|under|out|off|before|after)|Am|As|Be|He|Me|Of|\p{Lu}{2,}|[+#%])$"
-)
+_ENDS_HEAD = {"of", "in", "for", "with", "on", "to", "from", "by", "at", "due", ",", "(", ":", "/"}
+# Stop words and signs that tell terms apart wherever they stand: negations, particles, and words in capitals.
+_TELLING = r"^((?i:no|not|without|up|down|over|under|out|off|before|after)|\p{Lu}{2,}|[+#%])$"
+_ARTICLES = ("a", "an", "the")
+_NUMBER_AND_LETTERS = re.compile(r"(\d[\d.,]*)([^\W\d]*)")
+_ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6", "vii": "7", "viii": "8", "ix": "9"}
 
 
 class Phrase(NamedTuple):
-    # Lemmas, without stop words and signs unless the term has nothing else.
+    # Lemmas, with units by their names, and without the stop words and signs that only link the others.
     words: tuple[str, ...]
     head: str
+
+    @property
+    def plain_words(self) -> tuple[str, ...]:
+        """With Roman numerals as figures."""
+        return tuple(_ROMAN.get(word, word) for word in self.words)
 
 
 def phrases(terms: Sequence[str], lemmatizer: Lemmatizer) -> list[Phrase]:
@@ -40,11 +46,12 @@ def phrases(terms: Sequence[str], lemmatizer: Lemmatizer) -> list[Phrase]:
 
 
 def _phrase(tokens: list[tuple[str, bool]]) -> Phrase:
-    # A last letter is a label, as in "vitamin a".
+    # A stop word at either end links nothing, so it is a name, as the "a" of "vitamin a" is.
     tokens = [
-        (lemma, minor and (at < len(tokens) or lemma not in "ai"))
+        (lemma, minor and not (lemma.isalpha() and (at == len(tokens) or (at == 1 and lemma not in _ARTICLES))))
         for at, (lemma, minor) in enumerate(tokens, 1)
     ]
+    tokens = list(_with_units_named(tokens))
     words = tuple(lemma for lemma, minor in tokens if not minor) or tuple(lemma for lemma, _ in tokens)
     head = ""
     for lemma, minor in tokens:
@@ -53,6 +60,19 @@ def _phrase(tokens: list[tuple[str, bool]]) -> Phrase:
         if not minor and not is_label(lemma) and lemma not in STOP_WORDS:
             head = lemma
     return Phrase(words, head or "".join(words[-1:]))
+
+
+def _with_units_named(tokens: list[tuple[str, bool]]) -> Iterator[tuple[str, bool]]:
+    follows_number = False
+    for lemma, minor in tokens:
+        number = _NUMBER_AND_LETTERS.fullmatch(lemma) if lemma[:1].isdigit() else None
+        if follows_number and lemma in UNITS:
+            yield UNITS[lemma], False
+        elif number and number[2] in UNITS:
+            yield from ((number[1], False), (UNITS[number[2]], False))
+        else:
+            yield lemma, minor
+        follows_number = not number[2] if number else follows_number and lemma == "-"
 
 
 def is_label(word: str) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from kbuild.corpus.index import Corpus, index_documents
 from kbuild.dictionaries.headwords import match_headwords
@@ -20,6 +19,7 @@ from kbuild.sources.abstracts import read_abstracts
 SOURCES = OWN, WORDNET, WIKTIONARY, ABSTRACTS = ("own", "wordnet", "wiktionary", "abstracts")
 SCHEMA = pa.schema(
     {"term": "int32", "source": "int8", "role": "int8", "form": "int8", "text": "string", "weight": "float32"}
+    | {"synset": "int32"}
 )
 MOST_SENSES = 30
 
@@ -28,23 +28,13 @@ MOST_SENSES = 30
 class Definitions:
     size: int
     # term (its position), source (a position in SOURCES), role and form (see `dictionary_rows`), text, and
-    # weight (1 for a source's commonest sense, less for the others). By term and source, commonest first.
+    # weight (1 for a source's commonest sense, less for the others) and WordNet's synset, or -1.
+    # By term and source, commonest first.
     rows: pa.Table
 
     def of(self, *roles: int, sources: Sequence[str] = SOURCES) -> pa.Table:
         chosen = np.isin(self.rows["source"].to_numpy(), [SOURCES.index(source) for source in sources])
         return self.rows.filter(chosen & np.isin(self.rows["role"].to_numpy(), roles))
-
-    def first(self, source: str) -> pa.Array:
-        """By term: the opening sentence of its commonest definition in one source, or null."""
-        glosses = self.of(row.GLOSS, row.MINOR_GLOSS, sources=[source])
-        places = pc.index_in(pa.array(np.arange(self.size, dtype=np.int32)), glosses["term"].combine_chunks())
-        texts = glosses["text"].combine_chunks().take(places)
-        return pc.replace_substring_regex(texts, r"(?s)([\p{Ll})]{2}\.)\s+\p{Lu}.*|\n.*", r"\1")
-
-    def short(self, sources: Sequence[str] = (OWN, ABSTRACTS, WORDNET, WIKTIONARY)) -> pa.Array:
-        """By term: one sentence, from the first of these sources that defines it, or null."""
-        return pc.coalesce(*map(self.first, sources))
 
 
 def definitions_of(resources: LexicalResources, terms: Sequence[str]) -> Definitions:
@@ -76,10 +66,10 @@ def abstracts_corpus(resources: LexicalResources) -> Corpus:
 
 
 def _table(
-    term: Ints, source: str, role: int | Ints, form: int | Ints, text: pa.Array, weight: float | Floats
+    term: Ints, source: str, role: int | Ints, form: int | Ints, text: pa.Array, weight: float | Floats, synset: int | Ints = -1
 ) -> pa.Table:
-    term, source_id, role, form, weight = np.broadcast_arrays(term, SOURCES.index(source), role, form, weight)
-    return pa.table([term, source_id, role, form, text, weight], SCHEMA.names).cast(SCHEMA, safe=False)
+    columns = np.broadcast_arrays(term, SOURCES.index(source), role, form, weight, synset)
+    return pa.table([*columns[:4], text, *columns[4:]], SCHEMA.names).cast(SCHEMA, safe=False)
 
 
 def _own(resources: LexicalResources, terms: Sequence[str]) -> pa.Table:
@@ -95,7 +85,7 @@ def _from_wordnet(resources: LexicalResources, terms: Sequence[str]) -> pa.Table
     weight = senses.data[order] / senses.data[order[senses.indptr[term]]]
     synset = senses.indices[order]
     form = np.minimum(wordnet.synset_pos[synset], row.OTHER)
-    rows = _table(term, WORDNET, row.GLOSS, form, wordnet.glosses.take(synset), weight)
+    rows = _table(term, WORDNET, row.GLOSS, form, wordnet.glosses.take(synset), weight, synset)
     return rows.filter(rank < MOST_SENSES)
 
 

@@ -1,7 +1,7 @@
 """WordNet, the dictionaries and the user's definitions, each loaded at most once a build."""
 
 import gc
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,6 +25,8 @@ class LexicalResources:
         self.workers = workers or Workers(options.jobs)
         # The user's own definitions, by term.
         self.definitions: Mapping[str, str] = {}
+        # The listed or extracted terms, which tell the field. Those that only came with pairs are not among them.
+        self.vocabulary: Sequence[str] = ()
         self._shared: dict[Hashable, Any] = {}
 
     @property

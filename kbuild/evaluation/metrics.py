@@ -93,3 +93,10 @@ def weighted_f1(truth: Sequence[str], predicted: Sequence[str]) -> float:
     from sklearn.metrics import f1_score
 
     return float(f1_score(truth, predicted, average="weighted", zero_division=0))
+
+
+def area_under_curve(related: Array, scores: Array) -> float:
+    """The chance that a related pair scores above an unrelated one. NaN unless there are both."""
+    from sklearn.metrics import roc_auc_score
+
+    return float(roc_auc_score(related, scores)) if 0 < related.sum() < len(related) else float("nan")

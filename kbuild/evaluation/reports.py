@@ -90,7 +90,10 @@ def overlap_note(
     con: Connection, term_a: Sequence[str], term_b: Sequence[str], labels: bool = False
 ) -> str | None:
     from kbuild.query.inspection import training_overlap
+    from kbuild.store.evidence import is_outdated
 
+    if is_outdated(con):
+        return "may be in-sample"
     return "in-sample" if training_overlap(con, term_a, term_b, labels) > 0 else None
 
 

@@ -68,7 +68,10 @@ class Chunks(NamedTuple):
 
 
 class Chunker:
-    """A cue is written as slots: `a|b` is either word, and `[a]` may be absent. The longest cue wins."""
+    """A cue is written as slots: `a|b` is either word, `[a]` may be absent, and `*` is a noun of no cue.
+
+    The longest cue wins.
+    """
 
     def __init__(
         self, cues: Mapping[int, Sequence[str]], lexicon: Lexicon, classes: Ints, compounds: Matcher | None
@@ -79,6 +82,8 @@ class Chunker:
             )
         )
         symbols = positions(pc.utf8_lower(lexicon.words), pa.array(words)) + 1
+        if "*" in words:
+            symbols[(symbols == 0) & (classes & HEAD > 0)] = words.index("*") + 1
         # "OR" and "AS" are names.
         self._symbols = np.where((classes & ACRONYM > 0) & (classes & WORD > 0), 0, symbols).astype(np.int16)
         self._classes, self._compounds = classes, compounds

@@ -39,7 +39,6 @@ _NAMED = [
 _OFTEN_NAMED = [f"[more|less|most] {_OFTEN} [be] [more|less|most] [{_OFTEN}] {named}" for named in _NAMED]
 _SHORT = ["short for", "abbreviated [as|to]", "shortened to", "[an] abbreviation|acronym|initialism for|of"]
 _BE = "is|are|was|were|may|can"
-_TOPIC = "condition|disease|disorder|syndrome|species|plant"
 _ASIDE = ",|(|;|—"
 CUES = {
     ALIAS: [
@@ -61,11 +60,11 @@ CUES = {
     ],
     IT_IS_ALIAS: [
         *(f"it|they|he|she {_BE} {named}" for named in _OFTEN_NAMED),
-        *(f"this|the {_TOPIC} {_BE} {named}" for named in _OFTEN_NAMED),
+        *(f"this * {_BE} {named}" for named in _OFTEN_NAMED),
         *(f"[,] and {_BE} {named}" for named in _OFTEN_NAMED),
         *(
             f"[its] other|another|alternative [common] name|names|term|terms {which} is|are|include [:]"
-            for which in ("", "for it|them", f"for this|the {_TOPIC}")
+            for which in ("", "for it|them", "for this *")
         ),
     ],
     CALLED: [f"[,] [{_BE}] {named}" for named in _NAMED],

@@ -20,7 +20,7 @@ from kbuild.runtime.strings import matches, positions
 from kbuild.sources.wordnet import WordNet
 
 # Raise this when the same text would give other terms.
-VERSION = 3
+VERSION = 4
 # The rarest candidates are forgotten when there are more than this, which bounds the memory.
 MAX_CANDIDATES = 1_500_000
 # This many times the limit are spelled out and looked up in WordNet.

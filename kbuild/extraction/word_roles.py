@@ -23,7 +23,7 @@ _CUES = {
     " he she who which",
     AFTER_VERB: "the a an its their your his her our them us him these those this",
     BEFORE_NOUN: "the a an its their your his her our of",
-    LABELLED: "type class stage grade group phase factor chromosome",
+    LABELLED: "type class stage grade group phase level version",
     POSSESSIVE: "'s",
     OF: "of",
     IN_ADDRESS: ". _ @ =",

@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 # A parenthesis often describes or locates, and "or" often offers a choice.
 WEIGHTS = {"stated": 1, "acronym": 1, "or": 0.5, "shared": 0.5, "parenthesis": 0.25}
 HALF = 0.5
+# Raise this when the same text would give other aliases.
+VERSION = 2
 
 
 class Aliases(Measure):
@@ -63,7 +65,7 @@ class Aliases(Measure):
             quotations = [part for corpus in corpora for part in _quotations(resources, corpus, terms)]
             return {"aliases": tally(quotations, np.zeros(len(KINDS), bool))}
 
-        key = ([corpus.key for corpus in corpora], digest(terms))
+        key = ([corpus.key for corpus in corpora], digest(terms), VERSION)
         known = np.any([resources.mentions(terms, corpus).counts for corpus in corpora], axis=0)
         return _Aliases(resources.cache.get("aliases", key, compute)["aliases"], known)
 

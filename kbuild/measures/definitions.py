@@ -17,6 +17,7 @@ from kbuild.measures.base import Measure, Scorer
 from kbuild.measures.definition_features import SYNONYM_GLOSS, StatedLinks, definition_features
 from kbuild.measures.kernels import SparseCosine, cells, unit_sparse_rows
 from kbuild.measures.pruned_cosine import PrunedCosine
+from kbuild.measures.senses import Glosses, weighed_glosses
 from kbuild.runtime.arrays import Bools, Floats, Ints
 from kbuild.runtime.ragged import is_empty, members, scaled
 from kbuild.sources import dictionary_rows as row
@@ -35,7 +36,7 @@ STATED = 0.5
 class DefinitionTfidf(Measure):
     """The cosine of TF-IDF vectors of the words of a term and of all its definitions.
 
-    Each source weighs the same, and within it the commoner senses weigh more. A term that no source defines
+    Each source weighs the same, and within it the likelier senses weigh more. A term that no source defines
     takes the definitions of its words and phrases, and is unknown if they have none.
     """
 
@@ -43,14 +44,14 @@ class DefinitionTfidf(Measure):
     family = "definitions"
     summary = "TF-IDF cosine of the terms' definitions in all dictionaries at hand"
     scale = "none"
-    proposes = 12
+    proposes = 10
 
     def fit(self, resources: "Resources", terms: Sequence[str]) -> Scorer:
-        glosses, names = _Glosses(resources, terms), analyse(terms, resources.lemmatizer)
+        glosses, names = _Entries(weighed_glosses(resources, terms)), analyse(terms, resources.lemmatizer)
         pieces, made_of = known_parts(
             terms, glosses.sources == 0, lambda texts: _is_defined(resources, texts)
         )
-        spare = _Glosses(resources, pieces)
+        spare = _Entries(weighed_glosses(resources, pieces, in_corpus=False))
 
         lemmas = pc.unique(pa.concat_arrays([s.lexicon.lemmas for s in (names, glosses.text, spare.text)]))
         idf = word_frequencies(resources).idf_of(lemmas)
@@ -62,16 +63,15 @@ class DefinitionTfidf(Measure):
         return _Defined(vectors, features, term_features)
 
 
-class _Glosses:
-    def __init__(self, resources: "Resources", terms: Sequence[str]) -> None:
-        self.definitions = definitions_of(resources, terms)
-        rows = self.definitions.of(row.GLOSS, row.MINOR_GLOSS)
-        self.text = analyse(rows["text"], resources.lemmatizer)
-        # An entry is what one source says of one term.
+class _Entries:
+    """An entry is what one source says of one term."""
+
+    def __init__(self, glosses: Glosses) -> None:
+        self.definitions, self.text, rows = glosses.definitions, glosses.text, glosses.rows
         keys = rows["term"].to_numpy() * len(SOURCES) + rows["source"].to_numpy()
         entries, entry = np.unique(keys, return_inverse=True)
         self._entry_glosses = members(entry, len(entries), rows["weight"].to_numpy())
-        self._term_entries = members(entries // len(SOURCES), len(terms))
+        self._term_entries = members(entries // len(SOURCES), self.definitions.size)
         self.sources = np.diff(self._term_entries.indptr)
 
     def vectors(self, lemmas: pa.Array, idf: Floats) -> sparse.csr_array:

@@ -5,13 +5,21 @@ from enum import IntEnum
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pyarrow.compute as pc
 
 from kbuild.corpus.mentions import DEFINING
-from kbuild.dictionaries.definitions import ABSTRACTS, OWN, WIKTIONARY, WORDNET, definitions_of
-from kbuild.runtime.arrays import Ints
+from kbuild.dictionaries.definitions import ABSTRACTS, OWN, SOURCES, WIKTIONARY, WORDNET
+from kbuild.measures.senses import STRONGEST_FIT, weighed_glosses
+from kbuild.runtime.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     from kbuild.measures.resources import Resources
+
+# Where their likeliest senses fit alike, the sources come in this order.
+_TRUST = {OWN: 1e6, WORDNET: 1.0, ABSTRACTS: 0.6, WIKTIONARY: 0.4}
+# A sense that fits no better than this is not what the user means.
+FOREIGN = -0.4
+_AFTER_OPENING = r"(?s)([\p{Ll})]{2}\.)\s+\p{Lu}.*|\n.*"
 
 
 class Source(IntEnum):
@@ -21,14 +29,25 @@ class Source(IntEnum):
     SENTENCE = 3
 
 
-def describe(resources: "Resources", terms: Sequence[str]) -> tuple[list[str | None], Ints]:
-    """Each term's description, and its `Source`."""
-    texts = definitions_of(resources, terms).short((OWN, WORDNET, ABSTRACTS, WIKTIONARY)).to_pylist()
+def describe(resources: "Resources", terms: Sequence[str]) -> tuple[list[str | None], Ints, Floats]:
+    """Each term's description, its `Source`, and how well its likeliest definition fits."""
+    glosses = weighed_glosses(resources, terms)
+    term, source, weight = (glosses.rows[name].to_numpy() for name in ("term", "source", "weight"))
+    merit = np.log(np.array([_TRUST[name] for name in SOURCES])[source]) + glosses.fit / 2
+    order = np.lexsort((-merit, -weight, term))
+    best = order[np.unique(term[order], return_index=True)[1]]
+    fit = np.zeros(len(terms), np.float32)
+    fit[term[best]] = glosses.fit[best]
+    best = best[glosses.fit[best] > FOREIGN]
+    openings = pc.replace_substring_regex(glosses.rows["text"].take(best), _AFTER_OPENING, r"\1")
+    texts: list[str | None] = [None] * len(terms)
+    for place, text in zip(term[best].tolist(), openings.to_pylist(), strict=True):
+        texts[place] = text
     sources = np.array([Source.DEFINITION if text else Source.NONE for text in texts], np.int8)
     if resources.has("corpus"):
         examples = resources.mentions(terms).examples.select(["term", "merit", "sentence"])
-        for term, merit, sentence in zip(*examples.to_pydict().values(), strict=True):
-            if not texts[term]:
-                texts[term] = sentence
-                sources[term] = Source.DEFINING_SENTENCE if merit >= DEFINING else Source.SENTENCE
-    return texts, sources
+        for place, rating, sentence in zip(*examples.to_pydict().values(), strict=True):
+            if not texts[place]:
+                texts[place] = sentence
+                sources[place] = Source.DEFINING_SENTENCE if rating >= DEFINING else Source.SENTENCE
+    return texts, sources, fit / STRONGEST_FIT

@@ -13,6 +13,7 @@ from kbuild.corpus.lexicon import Lexicon
 from kbuild.corpus.phrases import incidence
 from kbuild.languages.inflections import ADVERB
 from kbuild.measures.base import Measure, Scorer
+from kbuild.measures.differences import Wordings
 from kbuild.measures.kernels import (
     DenseCosine,
     SparseCosine,
@@ -96,23 +97,29 @@ class LatentWindowMeasure(WindowMeasure):
         names = ("dimensions", "basis_lemmas", "basis_occurrences", "power")
         return super().parameters | {name: getattr(self, name) for name in names}
 
-    def reduce(self, resources: Resources, terms: Sequence[str]) -> tuple[Floats, sparse.csr_array]:
-        """The terms' vectors, and the PMI weights that they come from."""
+    def weights(self, resources: Resources, terms: Sequence[str]) -> sparse.csr_array:
+        """[term, context]: positive PMI."""
+
+        def weigh() -> sparse.csr_array:
+            window = self.window(resources.corpus.lexicon)
+            return positive_pmi(self.counts(resources, terms, window), window.background(resources.corpus))
+
+        return resources.shared((self.name, digest(terms)), weigh)
+
+    def reduce(self, resources: Resources, weights: sparse.csr_array) -> Floats:
         corpus = resources.corpus
         window = self.window(corpus.lexicon)
-        background = window.background(corpus)
 
         def find_basis() -> Entry:
             rows = LemmaRows(corpus.lexicon.feature_ids(corpus.lexicon.is_content, self.basis_lemmas))
             label = f"Counting frequent words for {self.name}"
             counts = count_contexts(corpus, rows, window, label, self.basis_occurrences)
-            weights = unit_sparse_rows(positive_pmi(counts, background))
+            weights = unit_sparse_rows(positive_pmi(counts, window.background(corpus)))
             basis, values = singular_basis(weights, self.dimensions, resources.workers)
             return {"basis": basis * values ** np.float32(self.power - 1)}
 
         basis = resources.cache.get("basis", (self.name, self.parameters, corpus.key), find_basis)["basis"]
-        weights = positive_pmi(self.counts(resources, terms, window), background)
-        return project_all(weights, basis, resources.workers), weights
+        return project_all(weights, basis, resources.workers)
 
 
 class PpmiSvd(LatentWindowMeasure):
@@ -129,15 +136,17 @@ class PpmiSvd(LatentWindowMeasure):
     def window(self, lexicon: Lexicon) -> Window:
         return Window(self.width, lexicon.feature_ids(lexicon.is_content, self.features), lexicon.is_content)
 
+    def contexts(self, lexicon: Lexicon) -> pa.Array:
+        return lexicon.lemmas.filter(self.window(lexicon).features >= 0)
+
     def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
         # Most terms of several words are rare, so their words' vectors are found too.
-        words = [phrase.words for phrase in resources.phrases(terms)]
-        everything = list(dict.fromkeys([*terms, *(word for term in words for word in term)]))
-        vectors, weights = self.reduce(resources, everything)
-        lexicon = resources.corpus.lexicon
-        contexts = lexicon.lemmas.filter(self.window(lexicon).features >= 0)
-        of_words = incidence([everything], words)[1] @ unit_rows(vectors)
-        return _PpmiScorer(vectors[: len(terms)], of_words, weights[: len(terms)], contexts)
+        wordings = resources.terms_and_words(terms)
+        weights = self.weights(resources, wordings.words)
+        vectors = unit_rows(self.reduce(resources, weights))
+        of_words = incidence([wordings.words], (phrase.words for phrase in resources.phrases(terms)))[1] @ vectors
+        contexts = self.contexts(resources.corpus.lexicon)
+        return _PpmiScorer(vectors, wordings, of_words, weights[: len(terms)], contexts)
 
 
 class Positional(LatentWindowMeasure):
@@ -160,20 +169,24 @@ class Positional(LatentWindowMeasure):
         return Window(self.width, lexicon.feature_ids(everything, self.features), everything, positional=True)
 
     def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
-        return DenseCosine(self.reduce(resources, terms)[0])
+        return DenseCosine(self.reduce(resources, self.weights(resources, terms)))
 
 
 class _PpmiScorer(DenseCosine):
     def __init__(
-        self, vectors: Floats, of_words: Floats, weights: sparse.csr_array, contexts: pa.Array
+        self, vectors: Floats, wordings: Wordings, of_words: Floats, weights: sparse.csr_array, contexts: pa.Array
     ) -> None:
-        super().__init__(vectors)
+        super().__init__(vectors[: len(of_words)])
+        self._wordings, self._by_word = wordings, vectors
         self._of_words = unit_rows(of_words)
         self._strongest: tuple[Ints, Ints, Floats] = strongest_cells(weights, CONTEXTS_SHOWN)
         self._contexts = contexts
 
     def pair_features(self, a: Ints, b: Ints) -> dict[str, Floats]:
-        return {"by_words": dense_products(self._of_words, self._of_words, a, b)}
+        return {
+            "by_words": dense_products(self._of_words, self._of_words, a, b),
+            "own_words": self._wordings.cosines(self._by_word, self._by_word, a, b),
+        }
 
     def evidence(self, terms: pa.Array) -> dict[str, pa.Table]:
         rows, columns, weights = self._strongest

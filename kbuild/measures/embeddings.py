@@ -8,6 +8,7 @@ import numpy as np
 from kbuild.corpus.phrases import Phrase, incidence
 from kbuild.measures.base import Measure, Scorer
 from kbuild.measures.descriptions import Source, describe
+from kbuild.measures.differences import Wordings
 from kbuild.measures.kernels import DenseCosine, dense_products, unit_rows
 from kbuild.measures.resources import Resources
 from kbuild.runtime.arrays import Floats, Ints, compiled_sums
@@ -26,7 +27,7 @@ def _embed(resources: Resources, texts: Sequence[str], limit: int, label: str) -
     )
 
 
-def _embed_terms(resources: Resources, terms: Sequence[str]) -> Floats:
+def embed_terms(resources: Resources, terms: Sequence[str]) -> Floats:
     return _embed(resources, terms, TERM_TOKENS, "Embedding terms")
 
 
@@ -41,10 +42,10 @@ class Embedding(EmbeddingMeasure):
 
     name = "embedding"
     summary = "sentence embedding of the term"
-    proposes = 20
+    proposes = 16
 
     def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
-        return _TermScorer(_embed_terms(resources, terms))
+        return _TermScorer(embed_terms(resources, terms))
 
 
 class _TermScorer(DenseCosine):
@@ -55,32 +56,32 @@ class _TermScorer(DenseCosine):
 class EmbeddingDefined(EmbeddingMeasure):
     """The cosine of the embeddings of "term: description".
 
-    The description is the term's definition or, failing that, its most telling sentence in the corpus. A term
+    The description is the definition that suits the user's field best or, failing that, its most telling sentence in the corpus. A term
     with neither stands alone.
     """
 
     name = "embedding_defined"
     summary = "sentence embedding of the term with its definition or a sentence from the corpus"
-    proposes = 20
+    proposes = 14
 
     @property
     def parameters(self) -> dict[str, Any]:
         return {"tokens": DESCRIPTION_TOKENS}
 
     def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
-        bare = _embed_terms(resources, terms)
-        descriptions, sources = describe(resources, terms)
+        bare = embed_terms(resources, terms)
+        descriptions, sources, fit = describe(resources, terms)
         described = np.flatnonzero(sources != Source.NONE)
         texts = [f"{terms[term]}: {descriptions[term]}" for term in described.tolist()]
         vectors = bare.copy()
         vectors[described] = _embed(resources, texts, DESCRIPTION_TOKENS, "Embedding definitions")
-        return _DefinedScorer(vectors, bare, sources)
+        return _DefinedScorer(vectors, bare, sources, fit)
 
 
 class _DefinedScorer(DenseCosine):
-    def __init__(self, vectors: Floats, bare: Floats, sources: Ints) -> None:
+    def __init__(self, vectors: Floats, bare: Floats, sources: Ints, fit: Floats) -> None:
         super().__init__(vectors)
-        self._bare, self._sources = bare, sources
+        self._bare, self._sources, self._fit = bare, sources, fit
 
     def pair_features(self, a: Ints, b: Ints) -> dict[str, Floats]:
         return {
@@ -94,6 +95,7 @@ class _DefinedScorer(DenseCosine):
             "has_definition": (self._sources == Source.DEFINITION).astype(np.float32),
             "has_sentence": (self._sources == Source.SENTENCE).astype(np.float32),
             "has_defining_sentence": (self._sources == Source.DEFINING_SENTENCE).astype(np.float32),
+            "fit": self._fit,
             # A description that pulls the vector far away is often of another sense.
             "drift": 1 - np.sum(self.vectors * self._bare, axis=1),
         }
@@ -102,7 +104,7 @@ class _DefinedScorer(DenseCosine):
 class EmbeddingWords(EmbeddingMeasure):
     """Each word's cosine with the closest word of the other term, averaged over each term and then both.
 
-    It sees that "stellar winds" and "star outflows" match word for word (as in Zhang et al. 2020, BERTScore).
+    It sees that "tooth decay" and "dental caries" match word for word (as in Zhang et al. 2020, BERTScore).
     """
 
     name = "embedding_words"
@@ -110,15 +112,20 @@ class EmbeddingWords(EmbeddingMeasure):
 
     def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
         phrases = resources.phrases(terms)
-        words = list(dict.fromkeys(word for phrase in phrases for word in (*phrase.words, phrase.head)))
-        return _WordScorer(phrases, words, _embed_terms(resources, words), _embed_terms(resources, terms))
+        wordings = wordings_of(phrases)
+        return _WordScorer(phrases, wordings, embed_terms(resources, wordings.words), embed_terms(resources, terms))
+
+
+def wordings_of(phrases: list[Phrase]) -> Wordings:
+    return Wordings([phrase.words for phrase in phrases], list(dict.fromkeys(phrase.head for phrase in phrases)))
 
 
 class _WordScorer(Scorer):
-    def __init__(self, phrases: list[Phrase], words: list[str], vectors: Floats, whole: Floats) -> None:
-        _, members, heads = incidence([words], (p.words for p in phrases), ([p.head] for p in phrases))
+    def __init__(self, phrases: list[Phrase], wordings: Wordings, vectors: Floats, whole: Floats) -> None:
+        _, members, heads = incidence([wordings.words], (p.words for p in phrases), ([p.head] for p in phrases))
         self._aligned = (members.indptr, members.indices, vectors)
         self._vectors, self._heads, self._whole = vectors, heads.indices, whole
+        self._wordings = wordings
         self.known = np.diff(members.indptr) > 0
 
     def pairs(self, a: Ints, b: Ints) -> Floats:
@@ -128,6 +135,7 @@ class _WordScorer(Scorer):
         names = ("matched_ab", "matched_ba", "worst_ab", "worst_ba", "rest")
         heads = self._heads
         return dict(zip(names, _align(*self._aligned, a, b), strict=True)) | {
+            "own_words": self._wordings.cosines(self._vectors, self._vectors, a, b),
             "heads": dense_products(self._vectors, self._vectors, heads[a], heads[b]),
             "head_ab": dense_products(self._vectors, self._whole, heads[a], b),
             "head_ba": dense_products(self._whole, self._vectors, a, heads[b]),

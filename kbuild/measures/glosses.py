@@ -10,6 +10,7 @@ from kbuild.measures.base import Measure, Scorer
 from kbuild.measures.kernels import unit_rows, unit_sparse_rows
 from kbuild.measures.latent import project, project_all, singular_basis
 from kbuild.measures.pruned_cosine import PrunedCosine
+from kbuild.measures.senses import weighed_senses
 from kbuild.runtime.arrays import Floats, Ints, compiled_sums, offsets
 from kbuild.runtime.ragged import scaled, shares
 from kbuild.sources.wordnet import HYPERNYMS
@@ -26,7 +27,7 @@ HYPERNYM_WEIGHT = 0.5
 class GlossTfidf(Measure):
     """The cosine of TF-IDF vectors of the glosses and synonyms of a term's senses, and of their hypernyms.
 
-    A sense counts by its share of the term's uses. It crosses parts of speech.
+    A sense counts by how likely the user means it. It crosses parts of speech.
     """
 
     name = "gloss_tfidf"
@@ -38,7 +39,7 @@ class GlossTfidf(Measure):
     def fit(self, resources: "Resources", terms: Sequence[str]) -> Scorer:
         wordnet, index = resources.wordnet, gloss_index(resources)
         words = (index.counts(WORDS) + index.counts(GLOSS)).sign()
-        senses = shares(wordnet.senses(terms))
+        senses = shares(weighed_senses(resources, terms).of_first(len(terms)).synsets)
         synsets = senses + HYPERNYM_WEIGHT * senses @ wordnet.graph(*HYPERNYMS)
         return PrunedCosine(scaled((synsets @ words).sqrt(), column_idf(words)))
 

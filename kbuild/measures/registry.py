@@ -14,6 +14,7 @@ from kbuild.measures import (
     glosses,
     lesk,
     lsa,
+    parents,
     patterns,
     sda,
     snippets,
@@ -44,6 +45,7 @@ _MODULES = (
     aliases,
     snippets,
     embeddings,
+    parents,
     vectors,
     spelling,
 )
@@ -65,6 +67,7 @@ DEFAULT = (
     "embedding",
     "embedding_defined",
     "embedding_words",
+    "embedding_parent",
     "spelling",
     "head_words",
     "acronyms",

@@ -10,6 +10,7 @@ from kbuild.corpus.matcher import Matcher
 from kbuild.corpus.mentions import Mentions, find_mentions
 from kbuild.corpus.phrases import Phrase, phrases
 from kbuild.dictionaries.resources import LexicalResources
+from kbuild.measures.differences import Wordings
 from kbuild.runtime.cache import digest
 from kbuild.runtime.errors import KbuildError
 from kbuild.runtime.options import BuildOptions
@@ -104,6 +105,12 @@ class Resources(LexicalResources):
 
     def phrases(self, terms: Sequence[str]) -> list[Phrase]:
         return self.shared(("phrases", digest(terms)), lambda: phrases(terms, self.lemmatizer))
+
+    def terms_and_words(self, terms: Sequence[str]) -> Wordings:
+        """Its `words` are the terms themselves, and then their words."""
+        return self.shared(
+            ("words", digest(terms)), lambda: Wordings([phrase.words for phrase in self.phrases(terms)], terms)
+        )
 
     def index(self, files: list[Path], text_column: TextColumns = None) -> Corpus:
         digests = [self.digest(path) for path in files]

@@ -11,9 +11,12 @@ from kbuild.languages.acronyms import short_forms
 from kbuild.languages.lemmas import fold
 from kbuild.languages.stop_words import STOP_WORDS
 from kbuild.measures.base import Measure, Scorer
-from kbuild.measures.kernels import SparseCosine, sparse_products
+from kbuild.measures.differences import Leftovers
+from kbuild.measures.kernels import SparseCosine, sparse_products, strongest_cells
 from kbuild.measures.resources import Resources
+from kbuild.measures.word_usage import WordUsage, shorter_wordings
 from kbuild.runtime.arrays import Floats, Ints, compiled, offsets
+from kbuild.runtime.strings import matches
 
 _NEGATING_PREFIXES = ("un", "non", "in", "im", "il", "ir", "dis", "anti", "de", "mis", "a", "counter")
 _OPPOSED_PREFIXES = (
@@ -21,7 +24,16 @@ _OPPOSED_PREFIXES = (
     ("pre", "post"), ("micro", "macro"), ("up", "down"), ("endo", "exo"), ("inter", "intra"),
     ("sub", "super"), ("homo", "hetero"), ("mono", "poly"), ("en", "de"), ("pro", "anti"),
 )  # fmt: skip
-_ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6", "vii": "7", "viii": "8", "ix": "9"}
+# "Tables and chairs" is broader than its parts, and "art, modern" is written to be filed.
+_SHAPES = {
+    "has_conjunction": r"(?i) (and|or|&) |\pL/\pL",
+    "has_preposition": r"(?i) (of|in|for|with|by|from|to|on) ",
+    "has_comma": ", ",
+    "has_parenthesis": r"\(",
+    "has_digit": r"\d",
+    "is_plural": r"[^su]s$",
+}
+
 
 
 class Spelling(Measure):
@@ -31,10 +43,33 @@ class Spelling(Measure):
     family = "spelling"
     summary = "shared runs of letters"
     scale = "cos"
-    proposes = 8
+    proposes = 6
 
     def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
-        return SparseCosine(*incidence(letter_runs(phrase) for phrase in resources.phrases(terms)))
+        return _SpellingScorer(terms, resources.phrases(terms))
+
+
+class _SpellingScorer(SparseCosine):
+    def __init__(self, terms: Sequence[str], phrases: list[Phrase]) -> None:
+        super().__init__(*incidence(map(letter_runs, phrases)))
+        written = pa.array(terms, pa.string())
+        self._shapes = {name: matches(written, shape).astype(np.float32) for name, shape in _SHAPES.items()}
+        self._shapes["length"] = np.log1p([len(term) for term in terms], dtype=np.float32)
+        words = [phrase.plain_words for phrase in phrases]
+        self._leftovers = Leftovers(words)
+        numbers = [" ".join(re.findall(r"\d+", " ".join(term))) for term in words]
+        self._numbers = np.unique(["", *numbers], return_inverse=True)[1][1:]
+
+    def pair_features(self, a: Ints, b: Ints) -> dict[str, Floats]:
+        first, second = self._numbers[a], self._numbers[b]
+        numbered = (first > 0) & (second > 0)
+        return self._leftovers.features(a, b) | {
+            "same_numbers": (numbered & (first == second)).astype(np.float32),
+            "other_numbers": (numbered & (first != second)).astype(np.float32),
+        }
+
+    def term_features(self) -> dict[str, Floats]:
+        return self._shapes
 
 
 def letter_runs(phrase: Phrase) -> Iterator[str]:
@@ -53,16 +88,17 @@ class HeadWords(Measure):
     family = "spelling"
     summary = "shared words, the head word above all"
     scale = "cos"
-    proposes = 8
+    proposes = 6
 
     def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
-        return _HeadWordScorer(resources.phrases(terms))
+        return _HeadWordScorer(resources.phrases(terms), resources.phrases(resources.vocabulary))
 
 
 class _HeadWordScorer(SparseCosine):
-    def __init__(self, phrases: list[Phrase]) -> None:
+    def __init__(self, phrases: list[Phrase], vocabulary: list[Phrase]) -> None:
         super().__init__(*incidence([*phrase.words, (phrase.head,)] for phrase in phrases))
-        words = [tuple(_ROMAN.get(word, word) for word in phrase.words) for phrase in phrases]
+        words = [phrase.plain_words for phrase in phrases]
+        self._usage = WordUsage(words, [phrase.plain_words for phrase in vocabulary])
         joined = ["".join(term) for term in words]
         whole = [[text] for text in joined]
         labels = [[word for word in term if is_label(word)] if len(term) > 1 else [] for term in words]
@@ -83,7 +119,17 @@ class _HeadWordScorer(SparseCosine):
                 ([text[-at:] for at in range(3, min(len(text), 20))] for text in joined), whole
             ),
             "negates": incidence(map(_opposites, words), whole),
+            "holds": incidence((map("".join, shorter_wordings(term)) for term in words), whole),
         }
+        (same,), (parts, wholes) = self._shared["same_letters"], self._holds["holds"]
+        self._within = (same @ same.T + parts @ wholes.T).tocsr()
+
+    def nearest(self, rows: Ints, count: int) -> tuple[Ints, Ints]:
+        """Also the terms that a term holds, which its many look-alike siblings would crowd out."""
+        a, b = super().nearest(rows, count)
+        places, held, _ = strongest_cells(self._within[rows], 2 * count)
+        other = rows[places] != held
+        return np.append(a, rows[places][other]), np.append(b, held[other])
 
     def pair_features(self, a: Ints, b: Ints) -> dict[str, Floats]:
         features = {
@@ -98,10 +144,10 @@ class _HeadWordScorer(SparseCosine):
                 np.log1p(sizes[a] - common),
                 np.log1p(sizes[b] - common),
             )
-        return features
+        return features | self._usage.of_pairs(a, b)
 
     def term_features(self) -> dict[str, Floats]:
-        return {"words": np.log1p(np.diff(self._words.indptr), dtype=np.float32)}
+        return {"words": np.log1p(np.diff(self._words.indptr), dtype=np.float32)} | self._usage.of_terms()
 
 
 def _with_a_blank(words: tuple[str, ...]) -> list[tuple[str, ...]]:
@@ -162,7 +208,7 @@ class _AcronymScorer(Scorer):
 
 
 def _abbreviations(terms: Sequence[str]) -> list[str]:
-    """By term: the letters of the short form that it is or starts with, as in "MELAS syndrome"."""
+    """By term: the letters of the short form that it is or starts with, as in "USB port"."""
     words = (term.replace(",", " ").split() for term in terms)
     firsts = pa.array([term[0] if 0 < len(term) <= 2 else "" for term in words], pa.string())
     return [re.sub(r"[^a-z0-9]", "", letters) for letters in fold(short_forms(firsts)).to_pylist()]

@@ -1,16 +1,16 @@
 """What WordNet says outright about a pair of terms, for the learned hybrid and for typing."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
 from kbuild.languages.inflections import ADJECTIVE, NOUN, VERB
+from kbuild.measures.differences import Wordings
 from kbuild.measures.hierarchy import Hierarchy
 from kbuild.measures.kernels import dense_products, sparse_products
+from kbuild.measures.senses import STRONGEST_FIT, Senses
 from kbuild.runtime.arrays import Floats, Ints
-from kbuild.runtime.ragged import highest, runs, shares, tally
+from kbuild.runtime.ragged import highest, is_empty, runs, shares, tally
 from kbuild.sources.wordnet import HYPERNYMS, MERONYMS, WordNet
 from kbuild.sources.wordnet_files import PARTS_OF_SPEECH
 
@@ -25,10 +25,12 @@ class WordNetFeatures:
     So a feature is 1 between the terms' only senses, and near 0 between rare senses of common words.
     """
 
-    def __init__(self, wordnet: WordNet, hierarchy: Hierarchy, terms: Sequence[str]) -> None:
-        words = shares(wordnet.term_words(terms))
+    def __init__(self, wordnet: WordNet, hierarchy: Hierarchy, weighed: Senses, wordings: Wordings) -> None:
+        """The senses are of the terms and then of their words, as `wordings` lists them."""
+        self._wordings, self._size, self._fit = wordings, len(wordings.runs[0]) - 1, weighed.mean_fit
+        words = shares(weighed.words)
         term = runs(np.diff(words.indptr))[0]
-        uses = tally(term, wordnet.word_synsets[words.indices], words.data, (len(terms), wordnet.size))
+        uses = tally(term, wordnet.word_synsets[words.indices], words.data, (words.shape[0], wordnet.size))
         senses, words = uses.sqrt(), words.sqrt()
 
         parents, parts = wordnet.graph(*HYPERNYMS), wordnet.graph(*MERONYMS)
@@ -77,22 +79,39 @@ class WordNetFeatures:
         for name, reached in self._directed.items():
             features[f"{name}_ab"] = sparse_products(reached, self._senses, a, b)
             features[f"{name}_ba"] = sparse_products(self._senses, reached, a, b)
-        return {name: np.clip(values, 0, 1) for name, values in features.items()}
+        return {name: np.clip(values, 0, 1) for name, values in (features | self._of_lone_words(a, b)).items()}
+
+    def _of_lone_words(self, a: Ints, b: Ints) -> dict[str, Floats]:
+        """Where each term has one word that the other lacks: how those two are related."""
+        lone = self._wordings.lone_words(a, b)
+        both = np.flatnonzero(lone.min(axis=0) >= 0)
+        sides = {name: self._symmetric[name] for name in ("same_synset", "antonym", "derivation", "similar")}
+        sides["hypernym_ab"] = self._directed["hypernym"], self._senses
+        sides["hypernym_ba"] = self._senses, self._directed["hypernym"]
+        features = {f"own_{name}": np.zeros(len(a), np.float32) for name in sides}
+        for name, matrices in sides.items():
+            features[f"own_{name}"][both] = sparse_products(*matrices, *lone[:, both])
+        # A misspelling is in no dictionary.
+        unlisted = self._wordings.sums(is_empty(self._senses).astype(np.float32), a, b)
+        return features | {"own_unlisted_ab": unlisted[0], "own_unlisted_ba": unlisted[1]}
 
     def stated(self) -> sparse.csr_array:
         """[a, b]: how surely b is a's synonym, antonym or direct hypernym, in senses that are common."""
         antonyms, words = self._symmetric["antonym"]
-        strength = (self._senses + self._directed["direct_hypernym"]) @ self._senses.T + antonyms @ words.T
+        size, upward = self._size, self._senses + self._directed["direct_hypernym"]
+        strength = upward[:size] @ self._senses[:size].T + antonyms[:size] @ words[:size].T
         return strength * (strength >= STATED)
 
     def of_terms(self) -> dict[str, Floats]:
-        return {
+        features = {
+            "fit": self._fit / STRONGEST_FIT,
             "noun": self._pos[:, NOUN],
             "verb": self._pos[:, VERB],
             "adjective": self._pos[:, ADJECTIVE],
             "information": self._information / 4,
             "senses": np.log1p(np.diff(self._senses.indptr), dtype=np.float32),
         }
+        return {name: values[: self._size] for name, values in features.items()}
 
 
 def taxonomy_tables(wordnet: WordNet, hierarchy: Hierarchy, senses: sparse.csr_array) -> dict[str, pa.Table]:

@@ -13,6 +13,7 @@ from kbuild.measures.base import Measure, Scorer
 from kbuild.measures.hierarchy import hierarchy_of
 from kbuild.measures.kernels import parts, strongest_cells
 from kbuild.measures.pruned_cosine import PrunedCosine
+from kbuild.measures.senses import weighed_senses
 from kbuild.measures.wordnet_features import WordNetFeatures, taxonomy_tables
 from kbuild.runtime.arrays import Floats, Ints, compiled, offsets
 from kbuild.runtime.ragged import is_empty, scaled, shares, tally
@@ -40,7 +41,7 @@ _TERMS_AT_ONCE = 1000
 class WordNetWalk(Measure):
     """The cosine of the square roots of two terms' expected visits to each synset.
 
-    Walkers start on a term's senses, in proportion to how common each is, and follow WordNet's links, and
+    Walkers start on a term's senses, in proportion to how likely each is, and follow WordNet's links, and
     links from a gloss's words to their commonest senses (after Hughes & Ramage 2007, Agirre et al. 2009).
     It crosses parts of speech. A term that WordNet lacks starts from its known words and phrases.
     """
@@ -50,7 +51,7 @@ class WordNetWalk(Measure):
     summary = "Cosine of short random walks over all of WordNet's links and glosses"
     scale = "none"
     needs = ("wordnet",)
-    proposes = 18
+    proposes = 12
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -60,14 +61,16 @@ class WordNetWalk(Measure):
         wordnet, hierarchy = resources.wordnet, hierarchy_of(resources)
         key = (wordnet.key, UPWARD_WEIGHT, GLOSS_IDF, BACK_TO_GLOSS, WAYS_OUT)
         moves = resources.cache.get("wordnet_walk", key, lambda: {"moves": _moves(resources)})["moves"]
-        senses = shares(wordnet.senses(terms))
+        weighed = weighed_senses(resources, terms)
+        senses = shares(weighed.of_first(len(terms)).synsets)
         pieces, made_of = known_parts(terms, is_empty(senses), lambda texts: ~is_empty(wordnet.senses(texts)))
-        starts = shares(senses + made_of @ shares(wordnet.senses(pieces)))
+        starts = shares(senses + made_of @ shares(weighed_senses(resources, pieces, in_corpus=False).synsets))
         blocks = [starts[row : row + _TERMS_AT_ONCE] for row in range(0, len(terms) or 1, _TERMS_AT_ONCE)]
         visits = resources.workers.map(_visit, blocks, moves, label="Walking WordNet")
         vectors = sparse.vstack(list(visits), format="csr")
         tables = taxonomy_tables(wordnet, hierarchy, senses)
-        return _Walks(vectors, WordNetFeatures(wordnet, hierarchy, terms), tables, made_of.sum(axis=1))
+        features = WordNetFeatures(wordnet, hierarchy, weighed, resources.terms_and_words(terms))
+        return _Walks(vectors, features, tables, made_of.sum(axis=1))
 
 
 class _Walks(PrunedCosine):

@@ -8,7 +8,7 @@ import numpy as np
 from kbuild.runtime.arrays import Bools, Floats, Ints, pair_codes
 
 # Raise this when features are added, renamed or redefined. Stored evidence and models carry it.
-FEATURES_VERSION = 1
+FEATURES_VERSION = 2
 
 
 @dataclass(frozen=True)

@@ -8,30 +8,34 @@ from collections.abc import Sequence
 import numpy as np
 
 from kbuild.model.evidence import Evidence, matrix
-from kbuild.model.labels import LABELS, one_of, type_of
-from kbuild.model.network import Network, mirror, softmax
-from kbuild.model.objectives import Labelling, Part, batches
+from kbuild.model.labels import UNRELATED, type_of
+from kbuild.model.network import Network, in_order, mirror, softmax
+from kbuild.model.relation_types import INVERSE, TYPES
 from kbuild.runtime.arrays import Bools, Floats, Ints
 from kbuild.runtime.progress import Progress
 
 WIDTHS = (256, 64)
 EPOCHS = 12
 BATCH = 128
-RATE, DECAY, DROPOUT = 2e-3, 1.0, 0.3
+RATE, DECAY, DROPOUT = 1e-3, 1e-3, 0.3
 
 
 def train_labeller(evidence: Evidence, labels: Sequence[str], turned: Bools, progress: Progress) -> Network:
     """A row of the evidence for each label. A `turned` row has the label's terms the other way round."""
+    from kbuild.model.objectives import Labelling, Part, batches
+
     sided = [_sided(label) for label in labels]
     outputs = sorted({*sided, *map(mirror, sided)})
     features = _features(evidence)
-    table = np.ascontiguousarray(matrix(features, list(features), len(evidence)))
-    objective = Labelling(np.arange(len(table)), one_of(sided, outputs, turned))
+    inputs = in_order(list(features))
+    table = np.ascontiguousarray(matrix(features, inputs, len(evidence)))
+    facing = np.where(turned, [*map(mirror, sided)], sided)
+    objective = Labelling(np.arange(len(table)), facing[:, None] == np.array(outputs))
 
     def view(rows: Ints, _: np.random.Generator) -> tuple[Floats, Floats]:
         return table[rows], np.zeros(1, np.float32)
 
-    start = Network.start(list(features), ["closeness", *outputs], table[:5000], WIDTHS)
+    start = Network.start(inputs, ["closeness", *outputs], table[:5000], WIDTHS)
     steps = max(EPOCHS * len(table) // BATCH, 300)
     return start.fit(
         batches([Part(objective, view, BATCH, 1)]), steps, RATE, DECAY, DROPOUT, progress=progress
@@ -43,11 +47,11 @@ def label_probabilities(labeller: Network, evidence: Evidence) -> Floats:
 
 
 def type_probabilities(labeller: Network, chances: Floats) -> Floats:
-    """The labels' probabilities, summed by the type that each stands for."""
+    """The labels' probabilities, summed by the type that each stands for. The last is "unrelated"."""
     outputs = labeller.outputs[1:]
     types = [type_of(name.rpartition("_")[0]) for name in outputs]
-    turned = np.array([name.endswith("_ba") for name in outputs])
-    return chances @ one_of(types, LABELS, turned).astype(np.float32)
+    types = [INVERSE[kind] if name.endswith("_ba") else kind for kind, name in zip(types, outputs, strict=True)]
+    return chances @ (np.array(types)[:, None] == np.array([*TYPES, UNRELATED])).astype(np.float32)
 
 
 def likeliest_labels(labeller: Network, evidence: Evidence, turned: Bools) -> list[str]:

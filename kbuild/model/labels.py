@@ -4,12 +4,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kbuild.model.network import mirror
-from kbuild.model.relation_types import TYPES
+from kbuild.model.relation_types import INVERSE, TYPES
 from kbuild.runtime.arrays import Bools
 
 UNRELATED = "unrelated"
-LABELS = (*TYPES, UNRELATED)
+# What the networks tell apart, each with the type that it is one case of. With "_ab", b is that to a.
+LABELS = {
+    "synonym": "synonym",
+    "parent_ab": "hypernym",
+    "parent_ba": "hyponym",
+    "ancestor_ab": "hypernym",
+    "ancestor_ba": "hyponym",
+    "sibling": "cohyponym",
+    "antonym": "antonym",
+    "part_ab": "meronym",
+    "part_ba": "holonym",
+    "related": "related",
+    UNRELATED: UNRELATED,
+}
+# [label, type], with "unrelated" as a last type.
+TYPES_OF_LABELS = np.array([*LABELS.values()])[:, None] == np.array([*TYPES, UNRELATED])
 
 # The type says what the second term is to the first.
 _NAMES = {
@@ -35,12 +49,12 @@ def type_of(label: str) -> str:
     return known_type(label) or "related"
 
 
-def one_of(labels: Sequence[str], names: Sequence[str], turned: Bools | None = None) -> Bools:
-    """A row for each label, true at its place among `names`. A `turned` pair has the mirrored label."""
-    places = {name: place for place, name in enumerate(names)}
-    own, other = (np.array([places[turn(label)] for label in labels], int) for turn in (str, mirror))
-    return np.eye(len(names), dtype=bool)[own if turned is None else np.where(turned, other, own)]
+def labels_of(types: Sequence[str], turned: Bools) -> Bools:
+    """A row for each type, true at the labels that it leaves open. A `turned` pair has the inverse type."""
+    facing = [INVERSE.get(kind, kind) if turn else kind for kind, turn in zip(types, turned, strict=True)]
+    return np.array(facing, str)[:, None] == np.array([*LABELS.values()])
 
 
-def any_of(*labels: str) -> Bools:
-    return np.isin(LABELS, labels)
+def any_of(*names: str) -> Bools:
+    """By label: whether it, or its type, is named."""
+    return np.array([label in names or kind in names for label, kind in LABELS.items()])

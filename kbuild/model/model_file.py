@@ -55,7 +55,7 @@ def from_bytes(data: bytes, source: str) -> Model:
         for key, array in np.load(io.BytesIO(data)).items():
             name, _, inner = key.partition(".")
             parts[name] = parts.get(name, {}) | {inner: array} if inner else array
-        # The first models were saved with no version.
+        # Release 0.1.0 saved its models with no version.
         if parts.pop("version", 1) != FEATURES_VERSION:
             sets = ", ".join(name for name in parts.get("trained_on", ()) if "/" not in name)
             raise OtherVersion(

@@ -7,12 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from kbuild.model.relation_types import INVERSE
+from kbuild.model.optimiser import Weights, minimise
 from kbuild.runtime.arrays import Floats, Ints
 from kbuild.runtime.progress import Progress
 
-# Takes the network's outputs for a batch, and gives the loss's gradient by them.
-Gradient = Callable[[Floats], Floats]
+# Takes the network's outputs for a batch.
+Loss = Callable[[Floats], Floats]
+_BOTH_WAYS = np.array([1, -1], np.float32)[:, None, None]
 
 
 def mirror(name: str) -> str:
@@ -20,12 +21,18 @@ def mirror(name: str) -> str:
     for own, other in (("_ab", "_ba"), ("_ba", "_ab")):
         if name.endswith(own):
             return name.removesuffix(own) + other
-    return INVERSE.get(name, name)
+    return name
 
 
 def mirrored(names: Sequence[str]) -> Ints:
     places = {name: place for place, name in enumerate(names)}
     return np.array([places[mirror(name)] for name in names])
+
+
+def in_order(names: Sequence[str]) -> list[str]:
+    """As a network wants its inputs: the symmetric ones, those for (a, b), and their mirror images."""
+    forward = [name for name in names if name.endswith("_ab")]
+    return [*(name for name in names if mirror(name) == name), *forward, *map(mirror, forward)]
 
 
 @dataclass(frozen=True)
@@ -36,100 +43,79 @@ class Network:
     outputs: tuple[str, ...]
     # Inputs are shifted by the first row and divided by the second.
     scaling: Floats
-    # Each layer's weights, with its biases as a last row.
-    layers: tuple[Floats, ...]
+    # Each layer's weights, and then its biases.
+    weights: tuple[Floats, ...]
 
     @classmethod
     def start(
-        cls,
-        inputs: Sequence[str],
-        outputs: Sequence[str],
-        sample: Floats,
-        widths: Sequence[int],
-        seed: int = 0,
+        cls, inputs: Sequence[str], outputs: Sequence[str], sample: Floats, widths: Sequence[int]
     ) -> "Network":
-        """An untrained network that answers 0, scaled to a sample of its inputs."""
+        """An untrained network that answers 0, scaled to a sample of its inputs, which are `in_order`."""
+        assert list(inputs) == in_order(inputs)
         both = np.vstack([sample, sample[:, mirrored(inputs)]])
         # Rare signs would be blown up by their small deviation.
         scaling = np.array([both.mean(axis=0), np.maximum(both.std(axis=0), 0.15)], np.float32)
-        random = np.random.default_rng(seed)
-        layers = [
-            random.standard_normal((before + 1, after), np.float32) / np.float32(before**0.5)
-            for before, after in pairwise([len(inputs), *widths, len(outputs)])
-        ]
-        layers[-1][:] = 0
-        return cls(tuple(inputs), tuple(outputs), scaling, tuple(layers))
+        random, weights = np.random.default_rng(0), []
+        for before, after in pairwise([len(inputs), *widths, len(outputs)]):
+            weights += [random.standard_normal((before, after), np.float32) / np.float32((2 * before) ** 0.5)]
+            weights += [np.zeros(after, np.float32)]
+        weights[-2][:] = 0
+        return cls(tuple(inputs), tuple(outputs), scaling, tuple(weights))
 
     def __call__(self, features: Floats) -> Floats:
-        return self._fold(self._activations(features)[-1])
+        return self._run(self.weights, features)
 
     def fit(
         self,
-        draw: Callable[[np.random.Generator], tuple[Floats, Gradient]],
+        draw: Callable[[np.random.Generator], tuple[Floats, Loss]],
         steps: int,
         rate: float,
         decay: float,
         dropout: float = 0.0,
-        seed: int = 0,
         progress: Progress | None = None,
     ) -> "Network":
-        """A copy trained by AdamW on one drawn batch a step, at a rate that warms up and falls to 0."""
-        network = replace(self, layers=tuple(layer.copy() for layer in self.layers))
-        moments = [np.zeros((2, *layer.shape), np.float32) for layer in self.layers]
-        random, turned = np.random.default_rng(seed), mirrored(self.outputs)
-        for step in (progress or Progress()).track(range(steps), "Training", steps):
-            features, gradient = draw(random)
-            activations = network._activations(features, dropout, random)
-            error: Floats = gradient(network._fold(activations.pop())).astype(np.float32)
-            error = np.vstack([error, error[:, turned]]) / 2
-            pace = np.float32(rate * min((step + 1) / 50, 1 - step / steps))
-            for layer, (mean, square) in zip(network.layers[::-1], moments[::-1], strict=True):
-                before = activations.pop()
-                slope = np.vstack([before.T @ error, error.sum(axis=0)])
-                if activations:
-                    error = (error @ layer[:-1].T) * (before > 0)
-                mean += (slope - mean) * np.float32(max(0.1, 1 / (step + 1)))
-                square += (slope * slope - square) * np.float32(max(0.01, 1 / (step + 1)))
-                layer -= pace * (mean / (np.sqrt(square) + np.float32(1e-8)) + np.float32(decay) * layer)
-        return network
+        """A copy trained on one drawn batch a step."""
+        random = np.random.default_rng(0)
+
+        def loss(weights: Weights) -> Floats:
+            features, loss_of = draw(random)
+            chances = random.random((len(features), len(self.weights[1])), np.float32)
+            return loss_of(self._run(weights, features, (chances >= dropout) / np.float32(1 - dropout)))
+
+        return replace(self, weights=minimise(loss, self.weights, steps, rate, decay, progress))
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         named = {"inputs": np.array(self.inputs), "outputs": np.array(self.outputs), "scaling": self.scaling}
-        return named | {f"layer{number}": layer for number, layer in enumerate(self.layers)}
+        return named | {f"weights{number}": part for number, part in enumerate(self.weights)}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Network":
-        layers = tuple(arrays[name] for name in sorted(arrays) if name.startswith("layer"))
-        return cls(
-            tuple(arrays["inputs"].tolist()), tuple(arrays["outputs"].tolist()), arrays["scaling"], layers
-        )
+        weights = tuple(arrays[name] for name in sorted(arrays) if name.startswith("weights"))
+        names = (tuple(arrays[part].tolist()) for part in ("inputs", "outputs"))
+        return cls(next(names), next(names), arrays["scaling"], weights)
 
     @cached_property
-    def _mirrored_inputs(self) -> Ints:
-        return mirrored(self.inputs)
+    def _bounds(self) -> tuple[int, int]:
+        """Where the inputs for (a, b) start, and those for (b, a)."""
+        directed = sum(name.endswith("_ab") for name in self.inputs)
+        return len(self.inputs) - 2 * directed, len(self.inputs) - directed
 
-    def _activations(
-        self, features: Floats, dropout: float = 0.0, random: np.random.Generator | None = None
-    ) -> list[Floats]:
-        size = len(features)
-        both = np.empty((2 * size, len(self.inputs)), np.float32)
-        np.subtract(features, self.scaling[0], out=both[:size])
-        both[:size] *= 1 / self.scaling[1]
-        np.take(both[:size], self._mirrored_inputs, axis=1, out=both[size:], mode="clip")
-        activations: list[Floats] = [both]
-        for layer in self.layers:
-            values = activations[-1] @ layer[:-1]
-            values += layer[-1]
-            if layer is not self.layers[-1]:
-                np.maximum(values, 0, out=values)
-            if layer is self.layers[0] and random is not None and dropout:
-                values *= (random.random(values.shape, np.float32) >= dropout) / np.float32(1 - dropout)
-            activations.append(values)
-        return activations
-
-    def _fold(self, both: Floats) -> Floats:
-        forward, backward = np.split(both, 2)
-        return (forward + backward[:, mirrored(self.outputs)]) / 2
+    def _run(self, weights: Weights, features: Floats, kept: Floats | None = None) -> Floats:
+        """Only operators touch the weights, so that Autograd can follow them."""
+        forward, backward = self._bounds
+        values = (features - self.scaling[0]) / self.scaling[1]
+        # Mirroring keeps the sums of the two sides and turns their differences, so one product serves both.
+        differences = values[:, forward:backward] - values[:, backward:]
+        values[:, forward:backward] += values[:, backward:]
+        units = values[:, :backward] @ weights[0][:backward] + weights[1]
+        units = (units + _BOTH_WAYS * (differences @ weights[0][backward:])).reshape(-1, len(weights[1]))
+        for layer in range(2, len(weights), 2):
+            active = units > 0
+            if kept is not None and layer == 2:
+                active = (active.reshape(2, *kept.shape) * kept).reshape(active.shape)
+            units = (units * active) @ weights[layer] + weights[layer + 1]
+        turning = np.eye(len(self.outputs), dtype=np.float32)[mirrored(self.outputs)]
+        return (units[: len(features)] + units[len(features) :] @ turning) / 2
 
 
 def softmax(logits: Floats) -> Floats:

@@ -4,9 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import autograd.numpy as anp
 import numpy as np
+from autograd.tracer import getval
 
-from kbuild.model.network import Gradient, sigmoid, softmax
+from kbuild.model.network import Loss, sigmoid
 from kbuild.runtime.arrays import Bools, Floats, Ints, offsets
 
 # Gives some pairs' inputs, and the outputs that the network's own are added to.
@@ -17,19 +19,27 @@ class Objective(ABC):
     """Output 0 is the closeness of a pair, and the others are the logits of its labels."""
 
     @abstractmethod
-    def draw(self, count: int, random: np.random.Generator) -> tuple[Ints, Gradient]:
-        """About `count` pairs, and the gradient of their mean loss."""
+    def draw(self, count: int, random: np.random.Generator) -> tuple[Ints, Loss]:
+        """About `count` pairs, and their mean loss."""
 
 
 class Ranking(Objective):
-    """Each term's linked pairs should come before its other pairs: a softmax over one and its rivals."""
+    """Each term's linked pairs should come before its other pairs: a softmax over one and its rivals.
 
-    def __init__(self, targets: Ints, rows: Ints, linked: Bools, rivals: int, sharpness: float) -> None:
+    With a `hardness` for each pair, rivals are drawn by it, and a few of them stand for all.
+    """
+
+    def __init__(
+        self, targets: Ints, rows: Ints, linked: Bools, rivals: int, sharpness: float, hardness: Floats | None = None
+    ) -> None:
         self._size, self._sharpness = rivals + 1, sharpness
-        self._counts = np.bincount(targets[~linked], minlength=targets.max(initial=0) + 1)
-        self._starts = offsets(self._counts)
-        self._others = rows[~linked][np.argsort(targets[~linked], kind="stable")]
-        usable = linked & (self._counts[targets] > 0)
+        counts = np.bincount(targets[~linked], minlength=targets.max(initial=0) + 1)
+        order = np.flatnonzero(~linked)[np.argsort(targets[~linked], kind="stable")]
+        self._others, self._is_weighed = rows[order], hardness is not None
+        self._hardness = np.ones(len(order)) if hardness is None else hardness[order]
+        self._summed = np.append(0, np.cumsum(self._hardness, dtype=float))
+        self._bounds = self._summed[offsets(counts)]
+        usable = linked & (counts[targets] > 0)
         self._targets, self._rows = targets[usable], rows[usable]
         # As in mean average precision, every term weighs the same, however many links it has.
         self._chances = np.cumsum(1 / np.bincount(self._targets)[self._targets])
@@ -37,88 +47,103 @@ class Ranking(Objective):
     def __len__(self) -> int:
         return len(self._rows)
 
-    def draw(self, count: int, random: np.random.Generator) -> tuple[Ints, Gradient]:
+    def draw(self, count: int, random: np.random.Generator) -> tuple[Ints, Loss]:
         chosen = _choose(self._chances, max(count // self._size, 1), random)
         targets = self._targets[chosen, None]
-        places = random.integers(self._counts[targets], size=(len(chosen), self._size - 1))
-        rows = np.hstack([self._rows[chosen, None], self._others[self._starts[targets] + places]])
+        low, span = self._bounds[targets], self._bounds[targets + 1] - self._bounds[targets]
+        places = np.searchsorted(self._summed, low + span * random.random((len(chosen), self._size - 1)), "right") - 1
+        rows = np.hstack([self._rows[chosen, None], self._others[places]])
+        standing_for = np.zeros(rows.shape, np.float32)
+        if self._is_weighed:
+            standing_for[:, 1:] = np.log(span / self._hardness[places] / (self._size - 1))
 
-        def gradient(outputs: Floats) -> Floats:
-            error = softmax(self._sharpness * outputs[:, 0].reshape(rows.shape))
-            error[:, 0] -= 1
-            return on_closeness(error.ravel() / len(chosen), outputs)
+        def loss(outputs: Floats) -> Floats:
+            logits = self._sharpness * outputs[:, 0].reshape(rows.shape) + standing_for
+            return anp.mean(_log_sum_exp(logits) - logits[:, 0]) / self._sharpness
 
-        return rows.ravel(), gradient
+        return rows.ravel(), loss
 
 
 class Rating(Objective):
     """People's ratings, from 0 to 1. They order the pairs and, more weakly, set the score's scale."""
 
-    def __init__(self, rows: Ints, ratings: Floats, anchoring: float = 0.3) -> None:
-        self._rows, self._ratings, self._anchoring = rows, ratings, anchoring
+    def __init__(self, rows: Ints, ratings: Floats) -> None:
+        self._rows, self._ratings = rows, ratings.astype(np.float32)
 
-    def draw(self, count: int, random: np.random.Generator) -> tuple[Ints, Gradient]:
+    def draw(self, count: int, random: np.random.Generator) -> tuple[Ints, Loss]:
         chosen = random.integers(len(self._rows), size=count)
         ratings = self._ratings[chosen]
+        wanted = sigmoid(_RATING_STEP * (ratings[:, None] - ratings))
 
-        def gradient(outputs: Floats) -> Floats:
+        def loss(outputs: Floats) -> Floats:
             closeness = outputs[:, 0]
-            order = sigmoid(_RATING_SHARPNESS * (closeness[:, None] - closeness))
-            wanted = sigmoid(_RATING_STEP * (ratings[:, None] - ratings))
-            error = 2 * (order - wanted).mean(axis=1) + self._anchoring * (sigmoid(closeness) - ratings)
-            return on_closeness(error / count, outputs)
+            order = _cross_entropy(_RATING_SHARPNESS * (closeness[:, None] - closeness), wanted)
+            return order / _RATING_SHARPNESS + _ANCHORING * _cross_entropy(closeness, ratings)
 
-        return self._rows[chosen], gradient
+        return self._rows[chosen], loss
 
 
-_RATING_SHARPNESS, _RATING_STEP = 1.5, 10.0
+_RATING_SHARPNESS, _RATING_STEP, _ANCHORING = 1.5, 10.0, 0.3
+
+
+class Keeping(Objective):
+    """Pairs that a thesaurus lists should score above the floor for neighbours."""
+
+    def __init__(self, rows: Ints) -> None:
+        self._rows = rows
+
+    def draw(self, count: int, random: np.random.Generator) -> tuple[Ints, Loss]:
+        return random.choice(self._rows, count), lambda outputs: _cross_entropy(4 * outputs[:, 0], 1.0) / 4
 
 
 class Labelling(Objective):
     """Each pair has one of the labels that its row of `allowed` leaves open.
 
-    Pairs are drawn by their `chances`, and count by their `weights`.
+    Pairs are drawn by their `chances`, and weighed so that each counts the same all the same.
     """
 
-    def __init__(
-        self, rows: Ints, allowed: Bools, chances: Floats | None = None, weights: Floats | None = None
-    ) -> None:
+    def __init__(self, rows: Ints, allowed: Bools, chances: Floats | None = None) -> None:
         self._rows, self._allowed = rows, allowed
-        self._chances = np.cumsum(np.ones(len(rows)) if chances is None else chances)
-        self._weights = np.ones(len(rows)) if weights is None else weights
+        chances = np.ones(len(rows)) if chances is None else chances
+        self._chances, self._weights = np.cumsum(chances, dtype=float), (chances.mean() / chances).astype(np.float32)
 
-    def draw(self, count: int, random: np.random.Generator) -> tuple[Ints, Gradient]:
+    def draw(self, count: int, random: np.random.Generator) -> tuple[Ints, Loss]:
         chosen = _choose(self._chances, count, random)
+        barred = np.where(self._allowed[chosen], np.float32(0), np.float32(-1e4))
 
-        def gradient(outputs: Floats) -> Floats:
-            logits, error = outputs[:, 1:], np.zeros_like(outputs)
-            error[:, 1:] = softmax(logits) - softmax(np.where(self._allowed[chosen], logits, -1e9))
-            return error * (self._weights[chosen, None] / count)
+        def loss(outputs: Floats) -> Floats:
+            logits = outputs[:, 1:]
+            return anp.mean(self._weights[chosen] * (_log_sum_exp(logits) - _log_sum_exp(logits + barred)))
 
-        return self._rows[chosen], gradient
+        return self._rows[chosen], loss
 
 
 @dataclass(frozen=True)
 class Part:
-    """An objective's place in every batch."""
+    """An objective's place in the batches. It is in a share `chance` of them, and then counts for more."""
 
     objective: Objective
     view: View
     count: int
     weight: float
+    chance: float = 1.0
 
 
-def batches(parts: Sequence[Part]) -> Callable[[np.random.Generator], tuple[Floats, Gradient]]:
-    def draw(random: np.random.Generator) -> tuple[Floats, Gradient]:
-        drawn = [part.objective.draw(part.count, random) for part in parts]
-        seen = [part.view(rows, random) for part, (rows, _) in zip(parts, drawn, strict=True)]
-        bounds = offsets(np.array([len(rows) for rows, _ in drawn]))[1:-1]
+def batches(parts: Sequence[Part]) -> Callable[[np.random.Generator], tuple[Floats, Loss]]:
+    def draw(random: np.random.Generator) -> tuple[Floats, Loss]:
+        present = [part for part in parts if random.random() < part.chance] or parts[:1]
+        drawn = [part.objective.draw(part.count, random) for part in present]
+        seen = [part.view(rows, random) for part, (rows, _) in zip(present, drawn, strict=True)]
+        bounds = offsets(np.array([len(rows) for rows, _ in drawn]))
 
-        def gradient(outputs: Floats) -> Floats:
-            pieces = zip(parts, drawn, seen, np.split(outputs, bounds), strict=True)
-            return np.vstack([part.weight * slope(base + own) for part, (_, slope), (_, base), own in pieces])
+        def loss(outputs: Floats) -> Floats:
+            pieces = zip(present, drawn, seen, bounds, bounds[1:], strict=False)
+            return sum(  # type: ignore[return-value]
+                part.weight / part.chance * loss_of(outputs[start:stop] + base)
+                for part, (_, loss_of), (_, base), start, stop in pieces
+            )
 
-        return np.vstack([features for features, _ in seen], dtype=np.float32), gradient
+        return np.vstack([features for features, _ in seen], dtype=np.float32), loss
 
     return draw
 
@@ -127,7 +152,11 @@ def _choose(summed_chances: Floats, count: int, random: np.random.Generator) -> 
     return np.searchsorted(summed_chances, random.random(count) * summed_chances[-1])
 
 
-def on_closeness(error: Floats, outputs: Floats) -> Floats:
-    full = np.zeros_like(outputs)
-    full[:, 0] = error
-    return full
+def _cross_entropy(logits: Floats, wanted: Floats | float) -> Floats:
+    return anp.mean(anp.logaddexp(0, logits) - wanted * logits)
+
+
+def _log_sum_exp(logits: Floats) -> Floats:
+    """By row. SciPy's takes ten times as long on so few numbers."""
+    highest = getval(logits).max(axis=1)
+    return anp.log(anp.sum(anp.exp(logits - highest[:, None]), axis=1)) + highest

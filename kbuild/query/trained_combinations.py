@@ -1,12 +1,11 @@
-"""The trained models as functions of a list of scores, which `kb_combine` applies."""
+"""The trained models as functions of a list of numbers, which `kb_combine` applies."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from kbuild.model.evidence import matrix, score_features
+from kbuild.model.hybrid import scores_of
 from kbuild.model.logit import predict
-from kbuild.model.network import sigmoid
 from kbuild.runtime.arrays import Floats
 from kbuild.runtime.errors import KbuildError
 from kbuild.store.connections import Connection
@@ -46,20 +45,17 @@ def svm_combination(con: Connection, model: str) -> Callable[[Floats], Floats]:
 
 
 def learned_combination(con: Connection, _: str) -> Callable[[Floats], Floats]:
-    """The closest that the model comes from scores alone. NaN says a measure has none."""
+    """The hybrid itself, from rows of its inputs."""
     model = stored_model(con)
 
-    def combine(scores: Floats) -> Floats:
-        if scores.shape[1] != len(model.measures):
+    def combine(inputs: Floats) -> Floats:
+        if inputs.shape[1] != len(model.inputs):
             raise KbuildError(
-                f"the learned model takes the scores of {', '.join(model.measures)}, in that order"
+                f"the learned model takes its {len(model.inputs)} inputs, not {inputs.shape[1]} scores; "
+                "write kb_combine('learned', kb_inputs(term_a, term_b))"
             )
-        features: dict[str, Floats] = {}
-        for measure, column in zip(model.measures, scores.T, strict=True):
-            features |= score_features(
-                measure, np.nan_to_num(column).clip(0, 1), column >= 0, np.isnan(column)
-            )
-        return sigmoid(model.plain(matrix(features, model.plain.inputs, len(scores)))[:, 0])
+        features = dict(zip(model.inputs, np.nan_to_num(inputs).astype(np.float32).T, strict=True))
+        return scores_of(features, model.outputs(features))
 
     return combine
 

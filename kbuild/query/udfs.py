@@ -1,4 +1,4 @@
-"""The Python functions that SQL can call: kb_score and kb_combine. Both take Arrow arrays."""
+"""The Python functions that SQL can call: kb_score, kb_inputs and kb_combine, which take Arrow arrays."""
 
 import re
 import threading
@@ -22,6 +22,7 @@ class Udfs:
         self.cursor = cursor
         self.lock = threading.Lock()
         self.models: dict[str, Combination] = {}
+        self.evidence: Any = None
 
     def score(self, term_a: Any, term_b: Any, measures: Any) -> Any:
         import numpy as np
@@ -35,6 +36,24 @@ class Udfs:
             with self.lock:
                 scores[rows] = score_pairs(self.cursor, a, b, [measure]).scores[measure]
         return pa.array(scores)
+
+    def inputs(self, term_a: Any, term_b: Any) -> Any:
+        import numpy as np
+        import pyarrow as pa
+
+        from kbuild.query.inspection import StoredEvidence
+
+        with self.lock:
+            self.evidence = self.evidence or StoredEvidence(self.cursor)
+            inputs = self.evidence.inputs(term_a.to_pylist(), term_b.to_pylist())
+        bounds = np.arange(0, inputs.size + 1, inputs.shape[1], dtype=np.int32)
+        return pa.ListArray.from_arrays(bounds, inputs.astype(np.float64).ravel())
+
+    def input_names(self) -> list[str]:
+        from kbuild.store.learned_model import stored_model
+
+        with self.lock:
+            return stored_model(self.cursor).inputs
 
     def combine(self, models: Any, scores: Any) -> Any:
         import numpy as np
@@ -66,11 +85,13 @@ def groups(names: Any) -> Iterator[tuple[str, Any]]:
 def udfs_registered(con: Connection, cursor: Connection | None = None) -> Iterator[None]:
     udfs = Udfs(cursor or con.cursor())
     signatures: dict[str, Any] = {
-        "kb_score": (udfs.score, ["VARCHAR", "VARCHAR", "VARCHAR"]),
-        "kb_combine": (udfs.combine, ["VARCHAR", "DOUBLE[]"]),
+        "kb_score": (udfs.score, ["VARCHAR", "VARCHAR", "VARCHAR"], "DOUBLE"),
+        "kb_inputs": (udfs.inputs, ["VARCHAR", "VARCHAR"], "DOUBLE[]"),
+        "kb_input_names": (udfs.input_names, [], "VARCHAR[]"),
+        "kb_combine": (udfs.combine, ["VARCHAR", "DOUBLE[]"], "DOUBLE"),
     }
-    for name, (function, arguments) in signatures.items():
-        con.create_function(name, function, arguments, "DOUBLE", type="arrow")  # type: ignore[call-overload]
+    for name, (function, arguments, result) in signatures.items():
+        con.create_function(name, function, arguments, result, type="arrow" if arguments else "native")  # type: ignore[call-overload]
     try:
         yield
     except duckdb.InvalidInputException as error:

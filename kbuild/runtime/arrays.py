@@ -58,7 +58,10 @@ def pairs_of(codes: Ints) -> tuple[Ints, Ints]:
 
 def locate(terms: Sequence[str], wanted: Sequence[str]) -> Ints:
     """The position of each wanted term: an exact match, else a caseless one, else -1."""
-    known = Spellings(terms)
+    return places_among(Spellings(terms), wanted)
+
+
+def places_among(known: Spellings, wanted: Sequence[str]) -> Ints:
     return np.array(
         [-1 if term is None else known.places[term] for term in map(known.find, wanted)], np.int32
     )

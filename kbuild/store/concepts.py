@@ -130,6 +130,7 @@ def _label_rows(con: Connection, scheme: Scheme, among: str) -> Iterator[tuple[A
 
 def add_translations(con: Connection) -> None:
     """The imported concepts' labels in other languages, which no decision changes."""
+    con.execute(f"DELETE FROM label WHERE NOT {ENGLISH}")
     con.execute(
         f"""
         INSERT INTO label

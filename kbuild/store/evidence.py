@@ -1,7 +1,7 @@
 """The table `learned_evidence`: a build's evidence, packed by column and read back whole or by pair."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import chain
 
 import numpy as np
@@ -14,9 +14,7 @@ from kbuild.runtime.errors import KbuildError
 from kbuild.store.connections import Connection
 
 _ROWS_A_PART = 16_384
-# The prefixes of the features' columns in the file.
-_PAIR_FEATURES, _TERM_FEATURES = "clues", "traits"
-_AROUND = ("a", "b", "closeness", "synonym", "hypernym")
+_AROUND = [part.name for part in fields(Neighbourhood) if part.name != "size"]
 Columns = Mapping[str, np.ndarray]
 
 
@@ -25,25 +23,28 @@ def evidence_rows(evidence: Evidence, around: Neighbourhood) -> pa.Table:
         return {f"{name}:{key}": values for key, values in columns.items() if values.ndim == dimensions}
 
     by_term = {"term": np.array(evidence.terms, object)}
-    by_term |= group("known", evidence.known) | group(_TERM_FEATURES, evidence.term_features)
+    by_term |= group("known", evidence.known) | group("term", evidence.term_features)
     by_pair = {"a": evidence.a, "b": evidence.b, "proposed": evidence.proposed} | group(
-        _PAIR_FEATURES, evidence.pair_features
+        "pair", evidence.pair_features
     )
     by_pair |= {name: values.astype(np.float16) for name, values in group("scores", evidence.scores).items()}
     parts = chain(
         _parts("terms", by_term),
-        _parts("vectors", group(_TERM_FEATURES, evidence.term_features, 2)),
+        _parts("vectors", group("term", evidence.term_features, 2)),
         _parts("neighbourhood", {name: getattr(around, name) for name in _AROUND}),
         _parts("pairs", by_pair, pair_codes(evidence.a, evidence.b)),
     )
     return pa.Table.from_pylist(list(parts))
 
 
+def is_outdated(con: Connection) -> bool:
+    """Whether an earlier release's model made the scores."""
+    return bool(con.execute("SELECT 1 FROM learned_evidence WHERE version <> ? LIMIT 1", [FEATURES_VERSION]).fetchall())
+
+
 def read_terms(con: Connection, with_vectors: bool = False) -> Evidence:
     """All that is by term, and no pairs."""
-    if con.execute(
-        "SELECT 1 FROM learned_evidence WHERE version <> ? LIMIT 1", [FEATURES_VERSION]
-    ).fetchall():
+    if is_outdated(con):
         raise KbuildError("the learned method's evidence is of another release; run `kbuild build` again")
     columns = _read(con, "terms")
     if not columns:
@@ -53,7 +54,7 @@ def read_terms(con: Connection, with_vectors: bool = False) -> Evidence:
     columns |= _read(con, "vectors") if with_vectors else {}
     known, term_features, nothing = (
         _group("known", columns),
-        _group(_TERM_FEATURES, columns),
+        _group("term", columns),
         np.zeros(0, np.int32),
     )
     return Evidence(
@@ -69,7 +70,7 @@ def read_pairs(con: Connection, by_term: Evidence, wanted: Ints | None = None) -
         starts = np.sort(starts)
         condition = f"start IN {np.unique(starts[np.searchsorted(starts, wanted, 'right') - 1]).tolist()}"
     columns = _read(con, "pairs", condition)
-    scores, pair_features = _group("scores", columns), _group(_PAIR_FEATURES, columns)
+    scores, pair_features = _group("scores", columns), _group("pair", columns)
     return replace(
         by_term,
         a=columns["a"],

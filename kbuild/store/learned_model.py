@@ -35,6 +35,6 @@ def write_predictions(con: Connection, evidence: Evidence, predictions: Predicti
     append(con, "similarity", scored.append_column("measure", pa.repeat("hybrid", len(scored))))
     con.execute("DELETE FROM pair WHERE NOT imported")
     typed = pairs.append_column("type", pa.array(TYPES).take(pa.array(types, mask=types < 0)))
-    append(
-        con, "pair", typed.append_column("confidence", pa.array(predictions.confidence[rows], mask=types < 0))
-    )
+    for name in ("confidence", "direct"):
+        typed = typed.append_column(name, pa.array(getattr(predictions, name)[rows], from_pandas=True))
+    append(con, "pair", typed)

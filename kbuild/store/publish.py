@@ -64,6 +64,7 @@ class PairBlock:
     scores: Mapping[str, NDArray[Any]]
     type: NDArray[Any] | None = None
     confidence: NDArray[Any] | None = None
+    direct: NDArray[Any] | None = None
     extra: Mapping[str, pa.Table] = field(default_factory=dict)
 
 
@@ -197,6 +198,8 @@ def pair_rows(terms: pa.Array, block: PairBlock, part: slice) -> pa.Table:
     if block.type is not None and block.confidence is not None:
         columns["type"] = coded(block.type[part], pa.array(TYPES))
         columns["confidence"] = pa.array(block.confidence[part], mask=block.type[part] < 0)
+    if block.direct is not None:
+        columns["direct"] = pa.array(block.direct[part], from_pandas=True)
     return pa.table(columns)
 
 

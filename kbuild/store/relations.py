@@ -29,7 +29,8 @@ SELECT
     row_number() OVER (PARTITION BY term_a ORDER BY coalesce(hybrid.score, 0) DESC, term_b) AS rank,
     coalesce(pair_verdict.type, pair.type) AS type,
     CASE WHEN verdict = 'accepted' THEN 1 ELSE pair.confidence END AS confidence,
-    verdict
+    verdict,
+    CASE WHEN verdict IS NULL THEN pair.direct END AS direct
 FROM kept
 LEFT JOIN hybrid USING (term_a, term_b)
 LEFT JOIN pair USING (term_a, term_b)
@@ -64,4 +65,4 @@ def refresh_relation(con: Connection, terms: Sequence[str] | None = None) -> Non
     wanted, named = of_terms(terms)
     con.execute(f"DELETE FROM relation WHERE {wanted}", named)
     query, parameters = relations_query(read_recipe(con) or Recipe(), terms)
-    con.execute(f"INSERT INTO relation {query}", parameters)
+    con.execute(f"INSERT INTO relation BY NAME {query}", parameters)

@@ -13,6 +13,7 @@ import pytest
 
 import kbuild
 from kbuild import KbuildError
+from kbuild.store.connections import FORMAT_VERSION
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -102,7 +103,7 @@ def test_it_gives_the_same_rows_and_statements(folder, name):
     with kbuild.open(path) as kb:
         kb.export(folder / "new.nt", "skos")
     assert (folder / "new.nt").read_text() == (folder / f"{name}.nt").read_text()
-    assert (format_of(path), path.stat().st_mode & 0o777) == ("0002", 0o600)
+    assert (format_of(path), path.stat().st_mode & 0o777) == (FORMAT_VERSION, 0o600)
     renamed = {"concept": "my_concept", "label": "my_label"}
     after = contents(path, {renamed.get(table, table): names for table, names in columns.items()})[1]
     assert set(before.pop("build")) < set(after["build"])
@@ -218,7 +219,7 @@ def test_a_kill_at_any_moment_leaves_the_old_file_or_the_new(folder):
         if code == 0:
             break
         calls += chance.randrange(20, 120)
-    assert calls > 300 and format_of(path) == "0002"
+    assert calls > 300 and format_of(path) == FORMAT_VERSION
     assert not list(folder.glob(".*"))
 
 

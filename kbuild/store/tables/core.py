@@ -49,6 +49,7 @@ pair = Table(
     Column("type", Text),
     Column("confidence", REAL),
     Column("imported", Boolean, nullable=False, server_default=false()),
+    Column("direct", REAL),
     comment="The pairs in scope, in both directions. Where `imported`, no built measure has scored the pair.",
 )
 
@@ -83,6 +84,7 @@ relation = Table(
     Column("type", Text),
     Column("confidence", REAL),
     Column("verdict", Text),
+    Column("direct", REAL),
     comment="The thesaurus: each term's neighbours. `type` says what term_b is to term_a.",
 )
 
