@@ -22,7 +22,9 @@ def relations_in(kb: kbuild.KnowledgeBase, vocabulary: Vocabulary) -> Relations:
     rows = kb.sql("SELECT term_a, term_b, type, confidence, direct FROM relation")
     a, b = (locate(vocabulary.terms, rows[side].to_pylist()) for side in ("term_a", "term_b"))
     kept = np.minimum(a, b) >= 0
-    return Relations(a[kept], b[kept], *(rows[name].to_numpy()[kept] for name in ("type", "confidence", "direct")))
+    return Relations(
+        a[kept], b[kept], *(rows[name].to_numpy()[kept] for name in ("type", "confidence", "direct"))
+    )
 
 
 def neighbours(vocabulary: Vocabulary, path: Path) -> Figures:
@@ -30,11 +32,15 @@ def neighbours(vocabulary: Vocabulary, path: Path) -> Figures:
     with kbuild.build(path, terms=vocabulary.terms) as kb:
 
         def precision(rows: str) -> float:
-            lists = kb.connection.execute(f"SELECT term_a, list(term_b ORDER BY score DESC, term_b) FROM {rows} GROUP BY 1")
+            lists = kb.connection.execute(
+                f"SELECT term_a, list(term_b ORDER BY score DESC, term_b) FROM {rows} GROUP BY 1"
+            )
             return mean_average_precision(dict(lists.fetchall()), links)
 
         ours, minilm = precision("relation"), precision("knn_top('embedding', 10)")
-        return {"MAP@10": ours, "MiniLM": minilm, "ratio": ours / minilm} | broader_figures(vocabulary, relations_in(kb, vocabulary))
+        return {"MAP@10": ours, "MiniLM": minilm, "ratio": ours / minilm} | broader_figures(
+            vocabulary, relations_in(kb, vocabulary)
+        )
 
 
 def synonyms(vocabulary: Vocabulary, path: Path) -> Figures:

@@ -1,4 +1,4 @@
-"""Trains the network that corrects the probabilities, on what networks said of sources that they had not seen."""
+"""Trains the network that corrects the probabilities, on what the others said of unseen sources."""
 
 from collections.abc import Sequence
 
@@ -12,12 +12,19 @@ from kbuild.model.thesaurus_objectives import hardness_of
 from kbuild.runtime.arrays import Floats, Ints
 from training.networks import Table
 
-# Besides the outputs: whether the corpus has the terms, as a pair with more evidence is the surer.
-_EVIDENCE = ("ngd_passages.knows_both", "wordnet_walk.knows_both")
+# Besides the outputs: what there is to go on, and whether the terms are everyday words.
+_EVIDENCE = (
+    "ngd_passages.knows_both",
+    "wordnet_walk.knows_both",
+    "wordnet_walk.speciality_ab",
+    "wordnet_walk.speciality_ba",
+)
 STEPS, RATE, DECAY, WIDTHS = 700, 3e-3, 3e-4, (16,)
 
 
-def train_calibration(seen: Sequence[tuple[Table, Sequence[Floats]]], withheld: Ints, steps: int = STEPS) -> Network:
+def train_calibration(
+    seen: Sequence[tuple[Table, Sequence[Floats]]], withheld: Ints, steps: int = STEPS
+) -> Network:
     """From builds, each with the outputs after the first network and after the second."""
     inputs = in_order([*opinions(np.zeros((1, len(OUTPUTS)), np.float32)), *_EVIDENCE, IN_CONTEXT])
 

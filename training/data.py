@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import combinations
+from itertools import combinations, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +59,7 @@ def lemma_hashes(terms: Sequence[str]) -> Ints:
     spelled = analyse(terms, plain_resources().lemmatizer)
     lemmas = spelled.lexicon.lemmas.take(spelled.lemmas).to_pylist()
     bounds = spelled.starts("documents")
-    return term_hashes(" ".join(lemmas[start:stop]) for start, stop in zip(bounds, bounds[1:], strict=False))
+    return term_hashes(" ".join(lemmas[start:stop]) for start, stop in pairwise(bounds))
 
 
 @cache
@@ -126,12 +126,16 @@ class Vocabulary:
                     kept.add(each)
                     size += len(self.labels[each])
                     rising += self.broader.get(each, ())
-        return replace(self, labels={concept: labels for concept, labels in self.labels.items() if concept in kept})
+        return replace(
+            self, labels={concept: labels for concept, labels in self.labels.items() if concept in kept}
+        )
 
     @cached_property
     def terms(self) -> list[str]:
         """Its labels as a flat list, which has no two that differ in case alone."""
-        spellings = {label.lower(): label for labels in reversed(self.labels.values()) for label in reversed(labels)}
+        spellings = {
+            label.lower(): label for labels in reversed(self.labels.values()) for label in reversed(labels)
+        }
         return sorted(spellings.values(), key=str.lower)
 
     def links(self) -> list[tuple[str, str, str]]:
@@ -147,7 +151,9 @@ class Vocabulary:
         places = {term.lower(): place for place, term in enumerate(terms)}
         rows = [(places.get(a.lower(), -1), places.get(b.lower(), -1), kind) for a, b, kind in self.links()]
         rows = [row for row in rows if min(row[:2]) >= 0]
-        return *(np.array([row[side] for row in rows], np.int32) for side in (0, 1)), np.array([row[2] for row in rows], str)
+        return *(np.array([row[side] for row in rows], np.int32) for side in (0, 1)), np.array(
+            [row[2] for row in rows], str
+        )
 
     def concepts(self, terms: Sequence[str]) -> Concepts:
         places = {term.lower(): place for place, term in enumerate(terms)}

@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -16,19 +16,20 @@ from kbuild.model.overlap import pair_hashes
 from kbuild.model.thesaurus_objectives import Lessons
 from kbuild.runtime.arrays import Bools, Floats, Ints, locate
 from kbuild.sources.gold import Gold
-from training.builds import EXTRACTED, GENERAL, LABELS, SPARSE, Build
-from training.data import Vocabulary, gold, gold_pairs, lemma_hashes
+from training.builds import EVERYDAY, EXTRACTED, GENERAL, PREFERRED, SPARSE, VARIED, Build
+from training.data import gold, gold_pairs, lemma_hashes
 
 # Each set's weight. SimLex rates related but unlike terms low, while a thesaurus wants them.
-JUDGEMENTS = {"judgements/men": 2.5, "judgements/simlex999": 0.14, "judgements/rw": 0.4}
-RELATIONS = {"relations/bless": 0.7, "relations/sn": 1.6}
+JUDGEMENTS = {"judgements/men": 3.2, "judgements/simlex999": 0.15, "judgements/rw": 0.75}
+RELATIONS = {"relations/bless": 0.7, "relations/sn": 2.5}
 TYPED = ("typed/bless", "typed/evalution", "typed/cogalexv")
 TRAINED_ON = (*JUDGEMENTS, *RELATIONS, *TYPED)
 NEVER_TRAINED_ON = ("judgements/mc30", "judgements/rg65", "judgements/ws353")
 WORD_WEIGHT = 2.0
 # Few extracted terms have a synonym, so their mean loss is small.
 EXTRACTED_WEIGHT = 8.0
-# Model-labelled pairs of extracted terms: whether the text uses the two for one thing.
+# Model-labelled pairs of extracted terms: whether the text uses the two for one thing, and, in a sample of
+# the pairs that an earlier model took for hypernyms, whether b is broader.
 LABELLED = Path(__file__).parent / "labelled"
 
 
@@ -73,17 +74,27 @@ class Teacher:
         usable = ~np.isin(self.hashes, withheld)
         if self.build.source == GENERAL:
             yield from self._of_word_sets(usable)
-            yield from self._of_wordnet(usable, hardness)
+            yield from self._of_wordnet(usable, hardness, 1)
+        elif self.build.source == EVERYDAY and self.build.kind != VARIED:
+            yield from self._of_wordnet(usable, hardness, 0.25)
         elif self.build.kind == EXTRACTED:
             yield from self._of_extracted(usable, hardness)
         elif self.build.source != SPARSE:
             lessons = self.of_vocabulary
             lessons = Lessons(*(column[usable[lessons.rows]] for column in lessons))
-            share = min(len(self.build.evidence.terms) / 2000, 1.5) ** 0.5 * (1 if self.build.language == "en" else 0.5)
+            share = min(len(self.build.evidence.terms) / 2000, 1.5) ** 0.5 * (
+                1 if self.build.language == "en" else 0.5
+            )
             # Among all labels, the synonyms would crowd out what is to be learned of links.
-            yield Lesson(lessons.ranking(hardness), 256, share * (0.2 if self.build.kind == LABELS else 0.6), 0.15 * share)
-            yield Lesson(lessons.labelling(hardness), 256, share, 0.2 * share)
-            yield Lesson(lessons.keeping(), 96, 0.1 * share, 0.05)
+            yield Lesson(
+                lessons.ranking(hardness),
+                256,
+                share * (0.6 if self.build.kind == PREFERRED else 0.2),
+                share * (0.16 if self.build.kind == PREFERRED else 0.06),
+            )
+            emphasis = 2 if self.build.kind == VARIED else 1
+            yield Lesson(lessons.labelling(hardness), 256, share * emphasis, 0.15 * share * emphasis)
+            yield Lesson(lessons.keeping(), 96, 0.1 * share, 0.025)
 
     @cached_property
     def of_vocabulary(self) -> Lessons:
@@ -100,7 +111,9 @@ class Teacher:
         for name, weight in RELATIONS.items():
             (a, _, rows), labels = located(evidence, gold(name)), np.array(gold(name).labels)
             kept = usable[rows] & (labels != "?")
-            yield Lesson(Ranking(a[kept], rows[kept], labels[kept] != "random", 3, 3.0), 160, WORD_WEIGHT * weight)
+            yield Lesson(
+                Ranking(a[kept], rows[kept], labels[kept] != "random", 3, 3.0), 160, WORD_WEIGHT * weight
+            )
         for name in TYPED:
             a, b, rows = located(evidence, gold(name))
             allowed = labels_of([type_of(label) for label in gold(name).labels], a > b)
@@ -108,21 +121,11 @@ class Teacher:
             allowed[allowed[:, any_of("meronym", "holonym")].any(axis=1)] |= any_of("related")
             yield Lesson(Labelling(rows[usable[rows]], allowed[usable[rows]]), 96, 0.25, 0.5)
 
-    def _of_wordnet(self, usable: Bools, hardness: Floats) -> Iterator[Lesson]:
-        """What WordNet says of the candidates, in their likely senses. Batches that go without it learn from it too."""
+    def _of_wordnet(self, usable: Bools, hardness: Floats, chance: float) -> Iterator[Lesson]:
+        """What WordNet says of the candidates. Batches that go without it learn from it too."""
         evidence = self.build.evidence
-        feature = {name.removeprefix("wordnet_walk."): values for name, values in evidence.pair_features.items()}
-        # Each label's feature, and the value from which that settles it.
-        signs = {
-            "sibling": ("same_parent", 0.4),
-            "part_ab": ("meronym_ab", 0.6),
-            "part_ba": ("meronym_ba", 0.6),
-            "ancestor_ab": ("hypernym_ab", 0.45),
-            "ancestor_ba": ("hypernym_ba", 0.45),
-            "parent_ab": ("direct_hypernym_ab", 0.4),
-            "parent_ba": ("direct_hypernym_ba", 0.4),
-            "synonym": ("same_synset", 0.55),
-            "antonym": ("antonym", 0.3),
+        feature = {
+            name.removeprefix("wordnet_walk."): values for name, values in evidence.pair_features.items()
         }
         allowed = np.tile(any_of("related", "unrelated"), (len(evidence), 1))
         # Siblings are often cousins there.
@@ -130,19 +133,28 @@ class Teacher:
         allowed[feature["similar"] > 0.3] |= any_of("synonym")
         allowed[feature["indirect_antonym"] > 0] |= any_of("antonym")
         allowed[feature["head_words.same_letters"] > 0] |= any_of("synonym")
-        for label, (name, clear) in signs.items():
-            allowed[feature[name] > clear / 2] |= any_of(label)
-        for label, (name, clear) in signs.items():
-            allowed[feature[name] >= clear] = any_of(label)
+        # A link holds as often as its senses are meant, and less often if it is inherited. Were it taken as
+        # sure, the networks would learn to repeat WordNet with a confidence of 1. Later labels come first.
+        holds = {"sibling": 1.5 * feature["same_parent"]}
+        for side in ("ab", "ba"):
+            holds[f"part_{side}"] = feature[f"meronym_{side}"] ** 3
+            holds[f"ancestor_{side}"] = 1.3 * feature[f"hypernym_{side}"]
+            holds[f"parent_{side}"] = 1.3 * feature[f"direct_hypernym_{side}"]
+        holds |= {"synonym": 1.3 * feature["same_synset"], "antonym": 2 * feature["antonym"]}
+        luck = np.random.default_rng(0).random(len(evidence))
+        for label, probability in holds.items():
+            allowed[luck < np.where(probability > 0.2, np.minimum(probability, 0.96), 0)] = any_of(label)
         # WordNet has more levels than a word list has, so its grandparent may be the list's parent.
         for side in ("ab", "ba"):
-            allowed[(feature[f"hypernym_{side}"] > 0.3) & allowed[:, any_of(f"ancestor_{side}")].any(axis=1)] |= any_of(f"parent_{side}")
+            allowed[allowed[:, any_of(f"ancestor_{side}")].any(axis=1)] |= any_of(f"parent_{side}")
         known = evidence.known["wordnet_walk"]
         rows = np.flatnonzero(usable & evidence.proposed & known[evidence.a] & known[evidence.b])
         is_particular = ~allowed[rows][:, any_of("related", "cohyponym")].any(axis=1)
-        yield Lesson(Labelling(rows, allowed[rows], hardness[rows] + 0.5 * is_particular), 256, 3)
+        chances = hardness[rows] + 0.5 * is_particular + 5 * (feature["same_synset"][rows] > 0.2)
+        yield Lesson(Labelling(rows, allowed[rows], chances), 256, 5 * chance**0.5, chance)
         # People rate opposites as unlike, but a thesaurus lists them.
-        yield Lesson(Keeping(rows[feature["antonym"][rows] >= 0.3]), 32, 0.15, 0.5)
+        if self.build.source == GENERAL:
+            yield Lesson(Keeping(rows[feature["antonym"][rows] >= 0.3]), 32, 0.15, 0.5)
 
     def _of_extracted(self, usable: Bools, hardness: Floats) -> Iterator[Lesson]:
         """A pair that was never put up for labelling showed no sign of being synonyms, and counts as none."""
@@ -159,3 +171,10 @@ class Teacher:
         chances[rows[rows >= 0]] += 20
         rows = np.flatnonzero(usable)
         yield Lesson(Labelling(rows, allowed[rows], chances[rows]), 192, EXTRACTED_WEIGHT, 0.3)
+        if (LABELLED / f"{self.build.source}-broader.tsv").exists():
+            pairs = labelled_pairs(f"{self.build.source}-broader")
+            a, b, rows = located(evidence, pairs)
+            allowed, kept = labels_of(["hypernym"] * len(a), a > b), (np.minimum(a, b) >= 0) & (rows >= 0)
+            is_wrong = np.array(pairs.labels) != "hypernym"
+            allowed[is_wrong] = ~(allowed[is_wrong] | any_of("meronym", "holonym", "antonym"))
+            yield Lesson(Labelling(rows[kept & usable[rows]], allowed[kept & usable[rows]]), 48, 0.06, 0.15)

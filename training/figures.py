@@ -1,4 +1,4 @@
-"""How the types of a build compare with a vocabulary's own, where every pair that it does not link is wrong."""
+"""How the types of a build compare with a vocabulary's own, where every unlinked pair is wrong."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -45,22 +45,34 @@ def broader_figures(vocabulary: Vocabulary, relations: Relations) -> Figures:
     typed = np.flatnonzero(upward | (relations.type == "hyponym"))
     typed = typed[np.unique(pair_codes(relations.a[typed], relations.b[typed]), return_index=True)[1]]
     lower, upper = np.where(upward, (relations.a, relations.b), (relations.b, relations.a))[:, typed]
-    concepts, confidence, direct = vocabulary.concepts(vocabulary.terms), relations.confidence[typed], relations.direct[typed]
+    concepts, confidence, direct = (
+        vocabulary.concepts(vocabulary.terms),
+        relations.confidence[typed],
+        relations.direct[typed],
+    )
     above, parent = concepts.ancestor(lower, upper), concepts.parent(lower, upper)
     true = sum(kind == "hypernym" for *_, kind in vocabulary.links())
     best = np.lexsort((-direct, lower))
     best = best[np.unique(lower[best], return_index=True)[1]]
-    return {
-        "broader_precision": above[confidence >= CONFIDENT].mean() if confidence.max() >= CONFIDENT else np.nan,
-        "likeliest_parent_F1": 2 * parent[best].sum() / (len(best) + true),
-    } | excesses("broader", confidence, above) | excesses("direct", direct, parent)
+    return (
+        {
+            "broader_precision": above[confidence >= CONFIDENT].mean()
+            if confidence.max() >= CONFIDENT
+            else np.nan,
+            "likeliest_parent_F1": 2 * parent[best].sum() / (len(best) + true),
+        }
+        | excesses("broader", confidence, above)
+        | excesses("direct", direct, parent)
+    )
 
 
 def excesses(name: str, confidence: Floats, right: Bools) -> Figures:
     """By band: the mean confidence minus the share that is right."""
     bands = {band: (confidence >= low) & (confidence < high) for band, (low, high) in BANDS.items()}
     return {
-        f"{name}_{band}": confidence[within].mean() - right[within].mean() if within.sum() >= FEWEST_IN_A_BAND else np.nan
+        f"{name}_{band}": confidence[within].mean() - right[within].mean()
+        if within.sum() >= FEWEST_IN_A_BAND
+        else np.nan
         for band, within in bands.items()
     }
 

@@ -13,7 +13,7 @@ from kbuild.model.network import Loss, Network, in_order
 from kbuild.model.objectives import Objective, Part, View, batches
 from kbuild.model.thesaurus_objectives import hardness_of
 from kbuild.runtime.arrays import Floats, Ints
-from training.builds import EXTRACTED, GENERAL, SPARSE, VARIANTS
+from training.builds import EVERYDAY, EXTRACTED, GENERAL, LABELS, PREFERRED, SPARSE
 from training.examples import Teacher
 
 FAMILIES = {
@@ -41,15 +41,19 @@ GAPS = dict.fromkeys(FAMILIES.values(), 0.01) | {
 @dataclass(frozen=True)
 class Settings:
     widths: tuple[int, ...] = (128, 48)
-    steps: tuple[int, int] = (1600, 1400)
+    steps: tuple[int, int] = (1500, 1400)
     rate: float = 2e-3
-    decay: float = 3e-4
+    decay: float = 2e-4
     dropout: float = 0.15
 
 
 def without(evidence: Evidence, measures: Sequence[str]) -> Evidence:
     parts = {
-        part: {name: values for name, values in getattr(evidence, part).items() if name.split(".")[0] not in measures}
+        part: {
+            name: values
+            for name, values in getattr(evidence, part).items()
+            if name.split(".")[0] not in measures
+        }
         for part in ("term_features", "scores", "pair_features")
     }
     return replace(evidence, **parts)
@@ -108,7 +112,9 @@ class Sight:
             return Sight(self.table, self.gap, self.outputs + outputs)
         around, parts = neighbourhood_of(evidence, outputs), []
         for rows in _blocks(len(evidence)):
-            features = context(around, evidence.a[rows], evidence.b[rows], outputs[rows]) | opinions(outputs[rows])
+            features = context(around, evidence.a[rows], evidence.b[rows], outputs[rows]) | opinions(
+                outputs[rows]
+            )
             parts.append(np.array(list(features.values()), np.float16).T)
         return Sight(self.table, self.gap, outputs, list(features), np.ascontiguousarray(np.vstack(parts)))
 
@@ -117,20 +123,39 @@ class Sight:
         if self.outputs is not None:
             return hardness_of(self.outputs)
         scores = self.table.build.evidence.scores
-        return 0.05 + np.max([scores[name] for name in ("embedding", "spelling", "acronyms", "aliases", "wordnet_walk") if name in scores], axis=0) ** 4
+        return (
+            0.05
+            + np.max(
+                [
+                    scores[name]
+                    for name in ("embedding", "spelling", "acronyms", "aliases", "wordnet_walk")
+                    if name in scores
+                ],
+                axis=0,
+            )
+            ** 4
+        )
 
 
 def sights_of(tables: Sequence[Table]) -> list[Sight]:
     """The second network sees each build whole, and some also without the embeddings or what is English."""
     sights = [Sight(table) for table in tables]
-    small = [table for table in tables if len(table.values) < 170_000 and table.build.kind != EXTRACTED and table.build.source not in (SPARSE, VARIANTS)]
+    small = [
+        table
+        for table in tables
+        if len(table.values) < 170_000
+        and table.build.kind in (PREFERRED, LABELS)
+        and table.build.fold is not None
+    ]
     sights += [Sight(table, ENGLISH_ONLY) for table in small[::6]]
     return sights + [Sight(table, FAMILIES["embeddings"]) for table in small[3::8]]
 
 
 class Steadiness(Objective):
-    """The second network should move a score only for a reason. It learns on vocabularies whose terms all have
-    close neighbours, and would take any term's nearest to be close."""
+    """The second network should move a score only for a reason.
+
+    It learns on vocabularies whose terms all have close neighbours, and would find any term's nearest close.
+    """
 
     def __init__(self, size: int) -> None:
         self._size = size
@@ -143,7 +168,11 @@ def parts_of(sight: Sight, inputs: Sequence[str], withheld: Ints) -> Iterator[Pa
     read, gaps, chances = sight.reader(inputs), list(GAPS), np.cumsum(list(GAPS.values()))
 
     def alone(rows: Ints, random: np.random.Generator) -> tuple[Floats, Floats]:
-        gap = gaps[np.searchsorted(chances, random.random() * chances[-1])] if sight.outputs is None else sight.gap
+        gap = (
+            gaps[np.searchsorted(chances, random.random() * chances[-1])]
+            if sight.outputs is None
+            else sight.gap
+        )
         return read(rows, gap), np.float32(0)
 
     def added(rows: Ints, random: np.random.Generator) -> tuple[Floats, Floats]:
@@ -154,8 +183,10 @@ def parts_of(sight: Sight, inputs: Sequence[str], withheld: Ints) -> Iterator[Pa
     for objective, count, weight, chance in sight.table.teacher.lessons(withheld, sight.hardness):
         yield Part(objective, view, count, weight * share, chance * share)
     if sight.outputs is not None:
-        weight = {SPARSE: 1.0, GENERAL: 0.3}.get(sight.table.build.source, 0.1 if sight.table.build.kind == EXTRACTED else 0.01)
-        yield Part(Steadiness(len(sight.outputs)), alone, 64, weight, min(4 * weight, 1))
+        weight = {SPARSE: 1.0, GENERAL: 0.06, EVERYDAY: 0.1}.get(
+            sight.table.build.source, 0.1 if sight.table.build.kind == EXTRACTED else 0.01
+        )
+        yield Part(Steadiness(len(sight.outputs)), alone, 64, weight, min(2 * weight, 1))
 
 
 def train_network(sights: Sequence[Sight], withheld: Ints, steps: int, settings: Settings) -> Network:

@@ -30,15 +30,22 @@ class Hierarchy(NamedTuple):
 
     @classmethod
     def of(cls, vectors: Floats, children: Ints, parents: Ints) -> "Hierarchy":
-        cosine, rows = DenseCosine(np.hstack([vectors, np.ones((len(vectors), 1))])), np.arange(len(vectors), dtype=np.int32)
-        nearest = [cosine.nearest(block, LOOK_ALIKES)[1] for block in np.array_split(rows, len(rows) // 1000 + 1)]
+        cosine, rows = (
+            DenseCosine(np.hstack([vectors, np.ones((len(vectors), 1))])),
+            np.arange(len(vectors), dtype=np.int32),
+        )
+        nearest = [
+            cosine.nearest(block, LOOK_ALIKES)[1] for block in np.array_split(rows, len(rows) // 1000 + 1)
+        ]
         return cls(vectors, children, parents, np.concatenate(nearest).reshape(len(rows), -1))
 
 
 def hierarchy_of(source: Vocabulary) -> Hierarchy:
     source = source.preferred()
     a, b, types = source.located_links(source.terms)
-    return Hierarchy.of(embed_terms(plain_resources(), source.terms), a[types == "hypernym"], b[types == "hypernym"])
+    return Hierarchy.of(
+        embed_terms(plain_resources(), source.terms), a[types == "hypernym"], b[types == "hypernym"]
+    )
 
 
 def wordnet_hierarchy(wordnet: WordNet) -> Hierarchy:
@@ -47,13 +54,17 @@ def wordnet_hierarchy(wordnet: WordNet) -> Hierarchy:
     sense = wordnet.words["number"].to_numpy()[first]
     child, parent = wordnet.graph("hypernym").nonzero()
     kept = (wordnet.synset_pos[child] == 0) & (sense[child] == 1)
-    kept &= np.where(np.isin(wordnet.synset_topics[child], _CROWDED_TOPICS), child % 5 == 0, sense[parent] <= 2)
+    kept &= np.where(
+        np.isin(wordnet.synset_topics[child], _CROWDED_TOPICS), child % 5 == 0, sense[parent] <= 2
+    )
     synsets, places = np.unique([child[kept], parent[kept]], return_inverse=True)
     names = wordnet.words["written"].take(first[synsets]).to_pylist()
     return Hierarchy.of(embed_terms(plain_resources(), names), *places.reshape(2, -1))
 
 
-def train_projections(hierarchies: Sequence[Hierarchy], shares: Floats, steps: int = STEPS) -> tuple[Projection, Projection]:
+def train_projections(
+    hierarchies: Sequence[Hierarchy], shares: Floats, steps: int = STEPS
+) -> tuple[Projection, Projection]:
     """A child's vector should be nearer to its parent's than to other parents and to its look-alikes."""
     random, width = np.random.default_rng(0), hierarchies[0].vectors.shape[1]
 
@@ -67,9 +78,15 @@ def train_projections(hierarchies: Sequence[Hierarchy], shares: Floats, steps: i
             links = random.integers(len(children), size=LINKS_A_BATCH)
             rivals = look_alikes[children[links, None], random.integers(LOOK_ALIKES, size=(len(links), 2))]
             candidates, places = np.unique(np.append(parents[links], rivals), return_inverse=True)
-            below, _ = Projection(*(weights[at] for at in range(3)))(vectors[children[links]], kept(len(links)))
-            above, breadth = Projection(*(weights[at] for at in range(3, 6)))(vectors[candidates], kept(len(candidates)))
-            logits = SHARPNESS * (below @ above.T + breadth - 0.5 - np.float32(3) * (children[links, None] == candidates))
+            below, _ = Projection(*(weights[at] for at in range(3)))(
+                vectors[children[links]], kept(len(links))
+            )
+            above, breadth = Projection(*(weights[at] for at in range(3, 6)))(
+                vectors[candidates], kept(len(candidates))
+            )
+            logits = SHARPNESS * (
+                below @ above.T + breadth - 0.5 - np.float32(3) * (children[links, None] == candidates)
+            )
             true = logits[np.arange(len(links)), places[: len(links)]]
             total += anp.mean(anp.log(anp.sum(anp.exp(logits), axis=1)) - true)
         return total
@@ -85,7 +102,9 @@ def train_projections(hierarchies: Sequence[Hierarchy], shares: Floats, steps: i
 
 def sources() -> dict[str, Hierarchy]:
     names = [path.name.split(".")[0] for path in sorted((GOLD / "vocabularies" / "train").iterdir())]
-    return {name: hierarchy_of(vocabulary(name)) for name in names} | {"wordnet": wordnet_hierarchy(plain_resources().wordnet)}
+    return {name: hierarchy_of(vocabulary(name)) for name in names} | {
+        "wordnet": wordnet_hierarchy(plain_resources().wordnet)
+    }
 
 
 def train_without(fold: int, hierarchies: dict[str, Hierarchy]) -> Projections:

@@ -7,7 +7,6 @@ import multiprocessing
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,10 +21,11 @@ from kbuild.model.network import Network
 from kbuild.model.overlap import hash_pairs
 from kbuild.runtime.arrays import Bools, Floats, Ints
 from kbuild.runtime.workers import available_cores
+from kbuild.sources.wordnet import write_gloss_corpus
 from training import parents
-from training.builds import BUILDS, EXTRACTED, Build, projections_file
+from training.builds import BUILDS, EXTRACTED, SUPPLIES, Build, projections_file
 from training.calibration import train_calibration
-from training.data import FOLDS, WORK, fold_of, gold, gold_pairs, lemma_hashes, vocabulary
+from training.data import FOLDS, WORK, fold_of, gold, gold_pairs, lemma_hashes, plain_resources, vocabulary
 from training.examples import JUDGEMENTS, NEVER_TRAINED_ON, RELATIONS, TRAINED_ON, Teacher, always_withheld
 from training.networks import Settings, Table, outputs_of, train_networks
 
@@ -74,12 +74,15 @@ def _train_projections(fold: int) -> None:
 
 
 def make_builds() -> None:
+    write_gloss_corpus(plain_resources().wordnet, SUPPLIES["glosses"]["corpus"])
     side_by_side(Build.make, BUILDS)
 
 
 def _train_fold(fold: int) -> tuple[Sequence[Network], dict[int, list[Floats]]]:
     """The networks, and their outputs by the place of each build that they have not seen."""
-    networks = train_networks([table for table in tables() if table.build.fold != fold], withheld_from(fold), Settings())
+    networks = train_networks(
+        [table for table in tables() if table.build.fold != fold], withheld_from(fold), Settings()
+    )
     # The first fold also answers for the builds that are in every run, which alone have parts and opposites.
     unseen = (place for place, build in enumerate(BUILDS) if (build.fold or 0) == fold)
     return networks, {place: outputs_of(networks, tables()[place]) for place in unseen}
@@ -87,9 +90,12 @@ def _train_fold(fold: int) -> tuple[Sequence[Network], dict[int, list[Floats]]]:
 
 def trained_pairs() -> tuple[list[str], Ints]:
     """The gold sets' names, and the hashes by which `evaluate` tells a figure that is in-sample."""
-    sources = sorted({build.source for build in BUILDS if build.kind != EXTRACTED and fold_of(build.source) is not None})
+    sources = sorted(
+        {build.source for build in BUILDS if build.kind != EXTRACTED and fold_of(build.source) is not None}
+    )
     pairs = [
-        hash_pairs(gold(name).term_a, gold(name).term_b)[~np.isin(gold_pairs(name), always_withheld())] for name in TRAINED_ON
+        hash_pairs(gold(name).term_a, gold(name).term_b)[~np.isin(gold_pairs(name), always_withheld())]
+        for name in TRAINED_ON
     ]
     pairs += [hash_pairs(*list(zip(*vocabulary(name).links(), strict=True))[:2]) for name in sources]
     return [*TRAINED_ON, *(f"vocabularies/{name}" for name in sources)], np.unique(np.concatenate(pairs))

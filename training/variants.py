@@ -1,7 +1,8 @@
-"""A vocabulary of variant spellings, among words that only look alike and numbered siblings."""
+"""Vocabularies of variant spellings, among words that only look alike and numbered siblings."""
 
 import re
 from collections import defaultdict
+from functools import cache
 
 import numpy as np
 
@@ -9,8 +10,8 @@ from kbuild.languages.units import UNITS
 from training.data import DATA, Vocabulary, gold, read_lines
 
 _VARIANT = re.compile(
-    r"^(?:misspelling|clipping|(?:alternative|nonstandard|US|UK|British|American)[\w ]* spelling|alternative form)"
-    r" of (?P<term>[a-z][a-z -]+)\.*$",
+    r"^(?:misspelling|clipping|(?:alternative|nonstandard|US|UK|British|American)[\w ]* spelling"
+    r"|alternative form) of (?P<term>[a-z][a-z -]+)\.*$",
     re.IGNORECASE,
 )
 _KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
@@ -32,7 +33,7 @@ def misspelt(term: str, random: np.random.Generator) -> str:
 def reworded(term: str, random: np.random.Generator) -> str:
     """With other spacing or word order, or clipped."""
     *front, last = term.split()
-    forms = ["".join([*front, last]), "-".join([*front, last]), f"{last}, {' '.join(front)}"]
+    forms = ["".join([*front, last]), "-".join([*front, last]), *[f"{last}, {' '.join(front)}"] * 2]
     forms.append("".join(word[: random.integers(2, 5)] for word in (*front, last)))
     return str(random.choice(forms))
 
@@ -43,7 +44,9 @@ def measured(thing: str, random: np.random.Generator) -> list[list[str]]:
     for spelling, unit in UNITS.items():
         spellings[unit].append(spelling)
     units = random.choice(list(spellings), 2)
-    sizes = random.choice([1, 1.5, 2, 3, 5, 8, 10, 12, 15, 16, 20, 24, 30, 32, 36, 50, 64, 100, 120], 4, replace=False)
+    sizes = random.choice(
+        [1, 1.5, 2, 3, 5, 8, 10, 12, 15, 16, 20, 24, 30, 32, 36, 50, 64, 100, 120], 4, replace=False
+    )
     return [
         [
             f"{size:g}{random.choice([' ', ' ', '', '-'])}{spelling} {thing}".strip()
@@ -59,7 +62,10 @@ def numbered(thing: str, random: np.random.Generator) -> list[list[str]]:
     if random.random() < 0.4:
         marks = [f"{numbers[0]}{letter}" for letter in random.choice(list("ABCDXYpq"), 3, replace=False)]
         return [[series.format(mark), *[f"{mark} {thing}"] * (random.random() < 0.3)] for mark in marks]
-    return [[series.format(number), *[series.format(_ROMAN[number])] * (random.random() < 0.2)] for number in numbers]
+    return [
+        [series.format(number), *[series.format(_ROMAN[number])] * (random.random() < 0.2)]
+        for number in numbers
+    ]
 
 
 def invented(terms: list[str], random: np.random.Generator) -> list[list[str]]:
@@ -67,9 +73,9 @@ def invented(terms: list[str], random: np.random.Generator) -> list[list[str]]:
     concepts, taken = [], set(terms)
     for term in terms:
         chance, labels = random.random(), [term]
-        if chance < 0.16 and max(map(len, term.split())) > 5:
+        if chance < 0.25 and max(map(len, term.split())) > 5:
             labels.append(misspelt(term, random))
-        elif chance < 0.4 and " " in term:
+        elif chance < 0.55 and " " in term:
             labels.append(reworded(term, random))
         elif chance > 0.88:
             concepts += measured(term * (chance > 0.9), random) if chance < 0.93 else numbered(term, random)
@@ -78,16 +84,27 @@ def invented(terms: list[str], random: np.random.Generator) -> list[list[str]]:
 
 
 def listed_variants(count: int, random: np.random.Generator) -> list[list[str]]:
-    """Wiktionary's other spellings and clippings, each beside a headword that comes near it in the alphabet."""
-    entries = read_lines(DATA / "dictionaries" / "wiktionary.jsonl.zst")
+    """Wiktionary's other spellings and clippings, each beside a headword that is near it in the alphabet."""
     glosses = defaultdict(list)
-    for entry in entries:
+    for entry in _entries():
         glosses[entry["word"]] += [gloss for sense in entry["senses"] for gloss in sense.get("glosses", ())]
-    variants = {word: found["term"] for word, texts in glosses.items() if texts and (found := _VARIANT.match(texts[0]))}
-    plain = sorted(word for word, texts in glosses.items() if len(texts) > 1 and not any(" of " in text[:40] for text in texts[:1]))
-    usable = [word for word, term in variants.items() if len(glosses.get(term, ())) > 0 and term not in variants]
+    variants = {
+        word: found["term"]
+        for word, texts in glosses.items()
+        if texts and (found := _VARIANT.match(texts[0]))
+    }
+    plain = sorted(
+        word
+        for word, texts in glosses.items()
+        if len(texts) > 1 and not any(" of " in text[:40] for text in texts[:1])
+    )
+    usable = [
+        word for word, term in variants.items() if len(glosses.get(term, ())) > 0 and term not in variants
+    ]
     concepts = defaultdict(list)
-    for word in random.choice(usable, count, replace=False).tolist():
+    # Slips and clippings are the rarer kinds there, and the ones that searches meet.
+    chances = np.array([6 if re.match("(?i)missp|clip", glosses[word][0]) else 1 for word in usable])
+    for word in random.choice(usable, count, replace=False, p=chances / chances.sum()).tolist():
         concepts[variants[word]].append(word)
     near = np.searchsorted(plain, list(concepts)) + 2
     return [[term, *others] for term, others in concepts.items()] + [
@@ -95,14 +112,30 @@ def listed_variants(count: int, random: np.random.Generator) -> list[list[str]]:
     ]
 
 
-def variant_vocabulary() -> Vocabulary:
-    """Its base is BLESS's nouns and a sample of Wiktionary's phrases, which no left-out vocabulary gives."""
-    random = np.random.default_rng(0)
-    listed = listed_variants(700, random)
-    words = [entry["word"] for entry in read_lines(DATA / "dictionaries" / "wiktionary.jsonl.zst") if entry["pos"] == "noun"]
-    phrases = sorted({word for word in words if re.fullmatch(r"[a-z]{3,} [a-z]{3,}", word)})
+def everyday_terms(random: np.random.Generator) -> list[str]:
+    """BLESS's things, and some of Wiktionary's nouns of two words."""
+    phrases = sorted(
+        {
+            entry["word"]
+            for entry in _entries()
+            if entry["pos"] == "noun" and re.fullmatch(r"[a-z]{3,} [a-z]{3,}", entry["word"])
+        }
+    )
     bless = gold("relations/bless")
-    things = sorted({word for word, label in zip(bless.term_b, bless.labels, strict=True) if label == "coord"})
-    terms = [*things, *random.choice(phrases, min(500, len(phrases)), replace=False).tolist()]
-    concepts = dict(enumerate([*listed, *invented(terms, random)]))
-    return Vocabulary({str(number): labels for number, labels in concepts.items()}, {}, {}, {})
+    things = sorted(
+        {word for word, label in zip(bless.term_b, bless.labels, strict=True) if label == "coord"}
+    )
+    return [*things, *random.choice(phrases, min(300, len(phrases)), replace=False).tolist()]
+
+
+def varied_vocabulary(base: Vocabulary | None) -> Vocabulary:
+    """Variants of a vocabulary's preferred labels, or else of everyday terms, among some of Wiktionary's."""
+    random = np.random.default_rng(len(base.terms) if base else 0)
+    listed = listed_variants(200 if base else 700, random)
+    concepts = [*listed, *invented(base.terms if base else everyday_terms(random), random)]
+    return Vocabulary({str(number): labels for number, labels in enumerate(concepts)}, {}, {}, {})
+
+
+@cache
+def _entries() -> list[dict]:
+    return read_lines(DATA / "dictionaries" / "wiktionary.jsonl.zst")

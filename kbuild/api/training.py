@@ -37,8 +37,8 @@ class Training(Database):
         """Train `logit` or `learned` on gold files or on the `decisions`, and make the result the hybrid.
 
         The default is `learned` if that is the present method and no measures are named.
-        Logit gives its cross-validated evaluation. `learned` gives a held-out figure before and after, and keeps
-        the old model if the new one is worse.
+        Logit gives its cross-validated evaluation. `learned` gives a held-out figure before and after,
+        and keeps the old model if the new one is worse.
         """
         stored = read_recipe(self._sealed)
         if method is None:

@@ -47,7 +47,9 @@ def stored_resources(con: Connection, measures: Sequence[str] = ()) -> Resources
         raise KbuildError(f"the embedding model is not the build's; {REMEDY}")
     rows = con.execute("SELECT term, definition FROM term WHERE definition IS NOT NULL").fetchall()
     resources.definitions = dict(rows)
-    rows = con.execute(f"SELECT term FROM term WHERE source NOT IN {PASSING_SOURCES} ORDER BY rowid").fetchall()
+    rows = con.execute(
+        f"SELECT term FROM term WHERE source NOT IN {PASSING_SOURCES} ORDER BY rowid"
+    ).fetchall()
     resources.vocabulary = [term for (term,) in rows]
     return resources
 

@@ -86,7 +86,11 @@ def _blocks(
     starts = range(0, len(rows), _PAIRS_A_BLOCK)
     for start in progress.track(starts, "Writing the knowledge base", len(starts)):
         part = slice(start, start + _PAIRS_A_BLOCK)
-        typing = (types[part], predictions.confidence[rows[part]], predictions.direct[rows[part]]) if predictions else ()
+        typing = (
+            (types[part], predictions.confidence[rows[part]], predictions.direct[rows[part]])
+            if predictions
+            else ()
+        )
         yield PairBlock(
             a[part], b[part], {name: values[rows[part]] for name, values in scores.items()}, *typing
         )

@@ -13,19 +13,21 @@ from kbuild.languages.lemmas import Lemmatizer
 from kbuild.languages.stop_words import STOP_WORDS
 from kbuild.languages.units import UNITS
 from kbuild.runtime.arrays import offsets
-from kbuild.runtime.strings import matches
+from kbuild.runtime.strings import is_listed
 
 # What follows one of these describes what came before: "history of art", "diabetes, juvenile".
 _ENDS_HEAD = {"of", "in", "for", "with", "on", "to", "from", "by", "at", "due", ",", "(", ":", "/"}
-# Stop words and signs that tell terms apart wherever they stand: negations, particles, and words in capitals.
-_TELLING = r"^((?i:no|not|without|up|down|over|under|out|off|before|after)|\p{Lu}{2,}|[+#%])$"
-_ARTICLES = ("a", "an", "the")
+_ARTICLES = {"a", "an", "the"}
+# These only link a term's words. Other stop words tell terms apart: "read-only", "not null", "other fruit".
+_LINKS = _ARTICLES | {"of", "in", "for", "with", "on", "to", "from", "by", "at", "as", "and", "or", "'s"}
+_TELLING_SIGNS = ("+", "#", "%")
 _NUMBER_AND_LETTERS = re.compile(r"(\d[\d.,]*)([^\W\d]*)")
-_ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6", "vii": "7", "viii": "8", "ix": "9"}
+_NUMERALS = "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx"
+_ROMAN = {numeral: str(number) for number, numeral in enumerate(_NUMERALS.split(), 1)}
 
 
 class Phrase(NamedTuple):
-    # Lemmas, with units by their names, and without the stop words and signs that only link the others.
+    # Lemmas, with units by their names, and without the words and signs that only link the others.
     words: tuple[str, ...]
     head: str
 
@@ -39,16 +41,21 @@ def phrases(terms: Sequence[str], lemmatizer: Lemmatizer) -> list[Phrase]:
     spelled = analyse(terms, lemmatizer)
     lexicon = spelled.lexicon
     lemmas = lexicon.lemmas.take(spelled.lemmas).to_pylist()
-    minor = (lexicon.is_stop | lexicon.is_sign)[spelled.lemmas] & ~lexicon.is_acronym[spelled.words]
-    minor &= ~matches(lexicon.words, _TELLING)[spelled.words]
+    is_minor = is_listed(lexicon.lemmas, _LINKS) | lexicon.is_sign & ~is_listed(
+        lexicon.lemmas, _TELLING_SIGNS
+    )
+    minor = is_minor[spelled.lemmas] & ~lexicon.is_acronym[spelled.words]
     tokens = list(zip(lemmas, minor.tolist(), strict=True))
     return [_phrase(tokens[start:stop]) for start, stop in pairwise(spelled.starts("documents").tolist())]
 
 
 def _phrase(tokens: list[tuple[str, bool]]) -> Phrase:
-    # A stop word at either end links nothing, so it is a name, as the "a" of "vitamin a" is.
+    # A linking word at either end links nothing, so it is a name, as the "a" of "vitamin a" is.
     tokens = [
-        (lemma, minor and not (lemma.isalpha() and (at == len(tokens) or (at == 1 and lemma not in _ARTICLES))))
+        (
+            lemma,
+            minor and not (lemma.isalpha() and (at == len(tokens) or (at == 1 and lemma not in _ARTICLES))),
+        )
         for at, (lemma, minor) in enumerate(tokens, 1)
     ]
     tokens = list(_with_units_named(tokens))

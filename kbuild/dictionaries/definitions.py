@@ -66,7 +66,13 @@ def abstracts_corpus(resources: LexicalResources) -> Corpus:
 
 
 def _table(
-    term: Ints, source: str, role: int | Ints, form: int | Ints, text: pa.Array, weight: float | Floats, synset: int | Ints = -1
+    term: Ints,
+    source: str,
+    role: int | Ints,
+    form: int | Ints,
+    text: pa.Array,
+    weight: float | Floats,
+    synset: int | Ints = -1,
 ) -> pa.Table:
     columns = np.broadcast_arrays(term, SOURCES.index(source), role, form, weight, synset)
     return pa.table([*columns[:4], text, *columns[4:]], SCHEMA.names).cast(SCHEMA, safe=False)

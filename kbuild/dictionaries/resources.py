@@ -25,7 +25,7 @@ class LexicalResources:
         self.workers = workers or Workers(options.jobs)
         # The user's own definitions, by term.
         self.definitions: Mapping[str, str] = {}
-        # The listed or extracted terms, which tell the field. Those that only came with pairs are not among them.
+        # The listed or extracted terms, which tell the field. Those that only came with pairs are left out.
         self.vocabulary: Sequence[str] = ()
         self._shared: dict[Hashable, Any] = {}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -40,51 +41,62 @@ def train(con: Connection, golds: Sequence[Gold], progress: Progress) -> pa.Tabl
     # A thesaurus's links are evidence, so neither model may see those that it is judged on.
     unseen = np.concatenate([np.zeros(0, np.uint64), *(part.hashes for part in held if part)])
     blind = replace(old, links=old.links[~np.isin(hash_pairs(*old.links.T[:2]), unseen)])
-    rows = []
+    rows: list[dict[str, Any]] = []
     for file, given, part in zip(files, taught, held, strict=True):
-        before, after = (_figure(model, evidence, around, given, part) if part else {} for model in (blind, new))
         rows.append({"dataset": file.gold.name, "pairs": len(file.a), "learned": _gist(file)})
-        rows[-1] |= {key: value for name in before for key, value in (("metric", name), ("before", before[name]), ("after", after[name]))}
-    is_worse = sum(row.get("after", 0) - row.get("before", 0) for row in rows) < 0  # type: ignore[operator]
-    if is_worse:
+        if part:
+            (metric, before), (_, after) = (
+                _figure(each, evidence, around, given, part) for each in (blind, new)
+            )
+            if not np.isnan(after - before):
+                rows[-1] |= {"metric": metric, "before": before, "after": after}
+    changes = [row["after"] - row["before"] for row in rows if "metric" in row]
+    if is_worse := sum(changes) < 0:
         progress.note("The new model did worse on the held-out pairs, so the old one stays.")
     else:
-        if not any("metric" in row for row in rows):
+        if not changes:
             progress.note("There are too few pairs to hold some out, so the new model is not checked.")
+        # A thesaurus's held-out links are evidence from now on.
         seen = np.concatenate([new.trained_pairs, *(file.hashes for file in files if file.is_thesaurus)])
-        store_model(con, new := replace(new, links=links_of(files, evidence.terms), trained_pairs=np.unique(seen)))
+        new = replace(new, links=links_of(files, evidence.terms), trained_pairs=np.unique(seen))
+        store_model(con, new)
     model = old if is_worse else new
     predictions = model.judge(evidence, setting_of(model, evidence.terms, around), Workers(progress=progress))
     write_predictions(con, evidence, predictions)
     return pa.Table.from_pylist([row | {"kept": "old" if is_worse else "new"} for row in rows], SCHEMA)
 
 
-def _figure(model: Model, evidence: Evidence, around: Neighbourhood, given: Examples, held: Examples) -> dict[str, float]:
-    """The one metric that suits the file, or none if the held-out pairs are all alike."""
-    setting, linked = setting_of(model, evidence.terms, around), held.types != UNRELATED
-    if held.is_thesaurus and (linked.all() or (held.rows[~linked] < 0).all()):
+def _figure(
+    model: Model, evidence: Evidence, around: Neighbourhood, given: Examples, held: Examples
+) -> tuple[str, float]:
+    """The metric that suits the file. Its value is NaN if the held-out pairs are all alike."""
+    setting, linked, scored = (
+        setting_of(model, evidence.terms, around),
+        held.types != UNRELATED,
+        held.rows >= 0,
+    )
+    if held.is_thesaurus and linked[scored].all():
         is_target = np.isin(np.arange(len(evidence.terms)), [held.a, held.b])
         # A link that is in scope only for being given would be found by its being there.
         part = evidence.take(evidence.proposed & (is_target[evidence.a] | is_target[evidence.b]))
         terms = np.array(evidence.terms, object)
         links, known = (list(zip(terms[file.a], terms[file.b], strict=True)) for file in (held, given))
-        found = {"MAP@10": open_map(part, model.judge(part, setting, Workers()).scores, links, known)}
-    else:
-        scored = held.rows >= 0
-        predictions = model.judge(evidence.take(held.rows[scored]), setting, Workers())
-        if held.gold.scores is not None:
-            found = {"spearman": metrics.correlations(held.gold.scores[held.used], predictions.scores)["spearman"]}
-        elif held.has_own_labels or linked[scored].all():
-            types = np.where((held.a > held.b)[scored], INVERSE_PLACES[predictions.types], predictions.types)
-            guessed = np.array([*TYPES, UNRELATED])[types]
-            found = {"F1": metrics.weighted_f1(held.types[scored].tolist(), guessed.tolist())}
-        else:
-            found = {"AUC": metrics.area_under_curve(linked[scored], predictions.scores)}
-    return {name: value for name, value in found.items() if not np.isnan(value)}
+        return "MAP@10", open_map(part, model.judge(part, setting, Workers()).scores, links, known)
+    predictions = model.judge(evidence.take(held.rows[scored]), setting, Workers())
+    if held.gold.scores is not None:
+        return "spearman", metrics.correlations(held.gold.scores[held.used], predictions.scores)["spearman"]
+    if held.has_own_labels or linked[scored].all():
+        types = np.where((held.a > held.b)[scored], INVERSE_PLACES[predictions.types], predictions.types)
+        guessed = np.array([*TYPES, UNRELATED])[types]
+        return "F1", metrics.weighted_f1(held.types[scored].tolist(), guessed.tolist())
+    return "AUC", metrics.area_under_curve(linked[scored], predictions.scores)
 
 
 def open_map(
-    evidence: Evidence, scores: Floats, links: Sequence[tuple[str, str]], given: Sequence[tuple[str, str]] = ()
+    evidence: Evidence,
+    scores: Floats,
+    links: Sequence[tuple[str, str]],
+    given: Sequence[tuple[str, str]] = (),
 ) -> float:
     """MAP@10 of each term's best pairs in the evidence."""
     rows, a, b, _ = both_ways(evidence, np.zeros(len(evidence), int))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # Where their likeliest senses fit alike, the sources come in this order.
 _TRUST = {OWN: 1e6, WORDNET: 1.0, ABSTRACTS: 0.6, WIKTIONARY: 0.4}
 # A sense that fits no better than this is not what the user means.
-FOREIGN = -0.4
+FOREIGN = -0.6
 _AFTER_OPENING = r"(?s)([\p{Ll})]{2}\.)\s+\p{Lu}.*|\n.*"
 
 

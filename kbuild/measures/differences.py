@@ -46,7 +46,7 @@ class Leftovers(Wordings):
         self._letters = offsets(np.array([len(word) for word in self.words], np.int64)), letters
 
     def features(self, a: Ints, b: Ints) -> dict[str, Floats]:
-        names = "few_edits edited_share same_consonants common_start common_end".split()
+        names = ["few_edits", "edited_share", "same_consonants", "common_start", "common_end"]
         names += [f"{name}_{side}" for name in ("letters", "clips", "abridges") for side in ("ab", "ba")]
         return dict(zip(names, _compare(*self.runs, *self._letters, a, b), strict=True))
 
@@ -90,7 +90,10 @@ def _cosines(starts: Ints, words: Ints, left: Floats, right: Floats, a: Ints, b:
     found, own = np.zeros(len(a), np.float32), np.empty(_LONGEST, np.int32)
     first, second = np.empty(left.shape[1], np.float32), np.empty(left.shape[1], np.float32)
     for pair in range(len(a)):
-        for term, other, vectors, total in ((a[pair], b[pair], left, first), (b[pair], a[pair], right, second)):
+        for term, other, vectors, total in (
+            (a[pair], b[pair], left, first),
+            (b[pair], a[pair], right, second),
+        ):
             total[:] = 0
             for at in range(_own_words(starts, words, term, other, own)):
                 vector = vectors[own[at]]

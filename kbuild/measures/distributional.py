@@ -144,7 +144,9 @@ class PpmiSvd(LatentWindowMeasure):
         wordings = resources.terms_and_words(terms)
         weights = self.weights(resources, wordings.words)
         vectors = unit_rows(self.reduce(resources, weights))
-        of_words = incidence([wordings.words], (phrase.words for phrase in resources.phrases(terms)))[1] @ vectors
+        of_words = (
+            incidence([wordings.words], (phrase.words for phrase in resources.phrases(terms)))[1] @ vectors
+        )
         contexts = self.contexts(resources.corpus.lexicon)
         return _PpmiScorer(vectors, wordings, of_words, weights[: len(terms)], contexts)
 
@@ -174,7 +176,12 @@ class Positional(LatentWindowMeasure):
 
 class _PpmiScorer(DenseCosine):
     def __init__(
-        self, vectors: Floats, wordings: Wordings, of_words: Floats, weights: sparse.csr_array, contexts: pa.Array
+        self,
+        vectors: Floats,
+        wordings: Wordings,
+        of_words: Floats,
+        weights: sparse.csr_array,
+        contexts: pa.Array,
     ) -> None:
         super().__init__(vectors[: len(of_words)])
         self._wordings, self._by_word = wordings, vectors

@@ -56,8 +56,8 @@ class _TermScorer(DenseCosine):
 class EmbeddingDefined(EmbeddingMeasure):
     """The cosine of the embeddings of "term: description".
 
-    The description is the definition that suits the user's field best or, failing that, its most telling sentence in the corpus. A term
-    with neither stands alone.
+    The description is the definition that suits the user's field best or, failing that, its most telling
+    sentence in the corpus. A term with neither stands alone.
     """
 
     name = "embedding_defined"
@@ -113,16 +113,22 @@ class EmbeddingWords(EmbeddingMeasure):
     def fit(self, resources: Resources, terms: Sequence[str]) -> Scorer:
         phrases = resources.phrases(terms)
         wordings = wordings_of(phrases)
-        return _WordScorer(phrases, wordings, embed_terms(resources, wordings.words), embed_terms(resources, terms))
+        return _WordScorer(
+            phrases, wordings, embed_terms(resources, wordings.words), embed_terms(resources, terms)
+        )
 
 
 def wordings_of(phrases: list[Phrase]) -> Wordings:
-    return Wordings([phrase.words for phrase in phrases], list(dict.fromkeys(phrase.head for phrase in phrases)))
+    return Wordings(
+        [phrase.words for phrase in phrases], list(dict.fromkeys(phrase.head for phrase in phrases))
+    )
 
 
 class _WordScorer(Scorer):
     def __init__(self, phrases: list[Phrase], wordings: Wordings, vectors: Floats, whole: Floats) -> None:
-        _, members, heads = incidence([wordings.words], (p.words for p in phrases), ([p.head] for p in phrases))
+        _, members, heads = incidence(
+            [wordings.words], (p.words for p in phrases), ([p.head] for p in phrases)
+        )
         self._aligned = (members.indptr, members.indices, vectors)
         self._vectors, self._heads, self._whole = vectors, heads.indices, whole
         self._wordings = wordings

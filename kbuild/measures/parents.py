@@ -82,7 +82,10 @@ class _ParentScorer(Scorer):
     def __init__(self, projections: Projections, resources: Resources, terms: Sequence[str]) -> None:
         self._wordings = wordings_of(resources.phrases(terms))
         vectors, words = embed_terms(resources, terms), embed_terms(resources, self._wordings.words)
-        self._children, (self._parents, self._breadth) = projections.child(vectors)[0], projections.parent(vectors)
+        self._children, (self._parents, self._breadth) = (
+            projections.child(vectors)[0],
+            projections.parent(vectors),
+        )
         self._words = projections.child(words)[0], projections.parent(words)[0]
         self.known = np.ones(len(terms), bool)
 
@@ -110,7 +113,9 @@ class _ParentScorer(Scorer):
         return {"breadth": 4 * self._breadth, "own_parent": np.sum(self._children * self._parents, axis=1)}
 
     def _cosines(self, a: Ints, b: Ints) -> tuple[Floats, Floats]:
-        return dense_products(self._children, self._parents, a, b), dense_products(self._parents, self._children, a, b)
+        return dense_products(self._children, self._parents, a, b), dense_products(
+            self._parents, self._children, a, b
+        )
 
 
 class _Silent(Scorer):

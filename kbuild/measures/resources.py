@@ -109,7 +109,8 @@ class Resources(LexicalResources):
     def terms_and_words(self, terms: Sequence[str]) -> Wordings:
         """Its `words` are the terms themselves, and then their words."""
         return self.shared(
-            ("words", digest(terms)), lambda: Wordings([phrase.words for phrase in self.phrases(terms)], terms)
+            ("words", digest(terms)),
+            lambda: Wordings([phrase.words for phrase in self.phrases(terms)], terms),
         )
 
     def index(self, files: list[Path], text_column: TextColumns = None) -> Corpus:

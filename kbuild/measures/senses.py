@@ -1,8 +1,9 @@
-"""Weighs each dictionary sense of a term by how well its words suit the user's text, definitions and terms."""
+"""Weighs each dictionary sense by how well its words suit the user's text, definitions and terms."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ from scipy import sparse
 
 from kbuild.corpus.lexicon import Lexicon
 from kbuild.corpus.shard import Shard, analyse
-from kbuild.dictionaries.definition_words import count_words, word_frequencies
+from kbuild.dictionaries.definition_words import WordFrequencies, count_words, word_frequencies
 from kbuild.dictionaries.definitions import OWN, SOURCES, WORDNET, Definitions, definitions_of
 from kbuild.dictionaries.glosses import EXAMPLES, GLOSS, WORDS, gloss_index
 from kbuild.languages.inflections import NOUN
@@ -38,6 +39,44 @@ STRONGEST_FIT = 5.0
 USUAL_NON_NOUNS = 0.25
 
 
+class Field(NamedTuple):
+    """How the words of the vocabulary, or of the corpus, differ from those of dictionaries."""
+
+    lemmas: pa.Array
+    # By lemma: the log of 1 plus how much commoner it is here.
+    keyness: Floats
+    # The mean keyness of any gloss's words, and how far that of the words which recur here lies above it.
+    usual: float
+    speciality: float
+
+    @classmethod
+    def of(cls, lexicon: Lexicon, general: WordFrequencies) -> "Field":
+        counts = lexicon.counts * lexicon.is_content
+        rates = np.append(general.counts, 0)[positions(lexicon.lemmas, general.lemmas)] + 2
+        keyness = np.log1p(counts / (counts.sum() * rates / (general.counts.sum() + 1) + 0.5)).astype(
+            np.float32
+        )
+        usual = float(keyness @ _chances(general, lexicon.lemmas))
+        recurring = float(keyness @ (counts * (counts > 1)) / max(counts.sum(), 1))
+        return cls(lexicon.lemmas, keyness, usual, max(recurring - usual, 0))
+
+
+def fields_of(resources: Resources) -> tuple[Field, Field]:
+    """Of the vocabulary and of the corpus, either of which may be empty."""
+
+    def compare() -> tuple[Field, Field]:
+        listed, general = (
+            analyse(resources.vocabulary, resources.lemmatizer).lexicon,
+            word_frequencies(resources),
+        )
+        text = (
+            resources.corpus.lexicon if resources.has("corpus") else analyse([], resources.lemmatizer).lexicon
+        )
+        return Field.of(listed, general), Field.of(text, general)
+
+    return resources.shared("fields", compare)
+
+
 class Usage:
     """What the user's material says of some terms.
 
@@ -45,7 +84,7 @@ class Usage:
     """
 
     def __init__(self, resources: Resources, terms: Sequence[str], counted: Sequence[str] | None) -> None:
-        """`counted` has the terms whose contexts the corpus gives. Those and their words begin with `terms`."""
+        """Contexts are counted for the `counted` terms and their words, which begin with `terms`."""
         self._resources, self._terms = resources, terms
         self._counted = counted if resources.has("corpus") else None
         self._general = word_frequencies(resources)
@@ -57,20 +96,23 @@ class Usage:
         words = words - words.multiply(count_words(self._names, lemmas).sign()[term])
         words = scaled(words.tocsr().sqrt(), self._general.idf_of(lemmas))
         totals = words.sum(axis=1)
-        words, amount = scaled(words.T.tocsr(), 1 / (totals + SMOOTHING)).T.tocsr(), totals / (totals + SMOOTHING)
+        words, amount = (
+            scaled(words.T.tocsr(), 1 / (totals + SMOOTHING)).T.tocsr(),
+            totals / (totals + SMOOTHING),
+        )
 
         fit = np.zeros(len(term), np.float32)
-        for weight, lexicon in self._fields:
-            keyness = self._keyness(lexicon)
-            by_lemma = np.append(keyness, 0)[positions(lemmas, lexicon.lemmas)]
-            usual, counts = keyness @ self._chances(lexicon.lemmas), lexicon.counts * lexicon.is_content
-            speciality = max(keyness @ (counts * (counts > 1)) / max(counts.sum(), 1) - usual, 0)
-            fit += weight * (words @ by_lemma - amount * usual - SPECIALITY_SHARE * speciality)
+        for weight, field in zip((BY_VOCABULARY, BY_CORPUS), fields_of(resources), strict=True):
+            keyness = words @ np.append(field.keyness, 0)[positions(lemmas, field.lemmas)]
+            fit += weight * (keyness - amount * field.usual - SPECIALITY_SHARE * field.speciality)
         if self._counted:
             measure = PpmiSvd()
             contexts = measure.contexts(resources.corpus.lexicon)
             pmi = measure.weights(resources, resources.terms_and_words(self._counted).words)
-            fit += BY_CONTEXTS * (_products(pmi, contexts, term, words, lemmas) - amount * (pmi @ self._chances(contexts))[term])
+            fit += BY_CONTEXTS * (
+                _products(pmi, contexts, term, words, lemmas)
+                - amount * (pmi @ _chances(self._general, contexts))[term]
+            )
         if resources.definitions:
             own = analyse([resources.definitions.get(each, "") for each in self._terms], resources.lemmatizer)
             fit += BY_DEFINITION * _products(count_words(own, lemmas).sign(), lemmas, term, words, lemmas)
@@ -80,23 +122,11 @@ class Usage:
     def _names(self) -> Shard:
         return analyse(self._terms, self._resources.lemmatizer)
 
-    @cached_property
-    def _fields(self) -> list[tuple[float, Lexicon]]:
-        resources = self._resources
-        listed = resources.shared("vocabulary", lambda: analyse(resources.vocabulary, resources.lemmatizer).lexicon)
-        return [(BY_VOCABULARY, listed), *([(BY_CORPUS, resources.corpus.lexicon)] if resources.has("corpus") else [])]
 
-    def _keyness(self, lexicon: Lexicon) -> Floats:
-        """By lemma: the log of how much commoner it is there than in dictionaries, and 0 if it is not there."""
-        counts, general = lexicon.counts * lexicon.is_content, self._general
-        rates = np.append(general.counts, 0)[positions(lexicon.lemmas, general.lemmas)] + 2
-        return np.log1p(counts / (counts.sum() * rates / (general.counts.sum() + 1) + 0.5)).astype(np.float32)
-
-    def _chances(self, lemmas: pa.Array) -> Floats:
-        """By lemma: its share of the weight of all glosses."""
-        general = self._general
-        weights = np.append(general.counts, 0) * general.idf
-        return (weights[positions(lemmas, general.lemmas)] / max(weights.sum(), 1)).astype(np.float32)
+def _chances(general: WordFrequencies, lemmas: pa.Array) -> Floats:
+    """By lemma: its share of the weight of all glosses."""
+    weights = np.append(general.counts, 0) * general.idf
+    return (weights[positions(lemmas, general.lemmas)] / max(weights.sum(), 1)).astype(np.float32)
 
 
 def _products(
@@ -123,7 +153,9 @@ class Senses:
     def mean_fit(self) -> Floats:
         """By term. It is low where the user means something that WordNet lacks."""
         term = runs(np.diff(self.synsets.indptr))[0]
-        return np.bincount(term, shares(self.synsets).data * self.fit, self.synsets.shape[0]).astype(np.float32)
+        return np.bincount(term, shares(self.synsets).data * self.fit, self.synsets.shape[0]).astype(
+            np.float32
+        )
 
 
 def weighed_senses(resources: Resources, terms: Sequence[str], in_corpus: bool = True) -> Senses:
@@ -141,7 +173,9 @@ def weighed_senses(resources: Resources, terms: Sequence[str], in_corpus: bool =
         above = wordnet.graph(*HYPERNYMS)[synsets.indices] @ described
         signatures = described[synsets.indices] + SIDE_WEIGHT**2 * (examples[synsets.indices] + above)
         fit = Usage(resources, texts, terms if in_corpus else None).fit(term, signatures, index.lemmas)
-        fit += resources.shared("non-nouns", lambda: _non_noun_fit(resources)) * (wordnet.synset_pos[synsets.indices] != NOUN)
+        fit += resources.shared("non-nouns", lambda: _non_noun_fit(resources)) * (
+            wordnet.synset_pos[synsets.indices] != NOUN
+        )
         factors = sparse.csr_array((np.exp(fit), synsets.indices, synsets.indptr), synsets.shape)
         words.data *= cells(factors, words.row, word_synsets)
         synsets.data *= factors.data
@@ -179,11 +213,15 @@ def weighed_glosses(resources: Resources, terms: Sequence[str], in_corpus: bool 
         text = analyse(glosses["text"], resources.lemmatizer)
         term, source, synset = (glosses[name].to_numpy() for name in ("term", "source", "synset"))
         lemmas = text.lexicon.lemmas
-        fit = Usage(resources, terms, terms if in_corpus else None).fit(term, count_words(text, lemmas), lemmas)
+        fit = Usage(resources, terms, terms if in_corpus else None).fit(
+            term, count_words(text, lemmas), lemmas
+        )
         fit[source == SOURCES.index(OWN)] = STRONGEST_FIT
         if (listed := source == SOURCES.index(WORDNET)).any():
             senses = weighed_senses(resources, terms, in_corpus)
-            by_synset = sparse.csr_array((senses.fit, senses.synsets.indices, senses.synsets.indptr), senses.synsets.shape)
+            by_synset = sparse.csr_array(
+                (senses.fit, senses.synsets.indices, senses.synsets.indptr), senses.synsets.shape
+            )
             fit[listed] = cells(by_synset, term[listed], synset[listed])
         weights, entry = rows["weight"].to_numpy().copy(), term * len(SOURCES) + source
         weights[is_gloss] *= np.exp(fit)

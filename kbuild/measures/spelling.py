@@ -35,7 +35,6 @@ _SHAPES = {
 }
 
 
-
 class Spelling(Measure):
     """The cosine of two terms' sets of three and four letters, taken from the lemmas of their words."""
 
@@ -101,7 +100,10 @@ class _HeadWordScorer(SparseCosine):
         self._usage = WordUsage(words, [phrase.plain_words for phrase in vocabulary])
         joined = ["".join(term) for term in words]
         whole = [[text] for text in joined]
-        labels = [[word for word in term if is_label(word)] if len(term) > 1 else [] for term in words]
+        labels = [
+            [word for word in term if is_label(word) or len(word) == 2] if len(term) > 1 else []
+            for term in words
+        ]
         self._words, self._labels = incidence(words)[0], incidence(labels)[0]
         self._shared = {
             "same_letters": incidence(whole),

@@ -26,9 +26,9 @@ class WordUsage:
         frames: dict[Words, int] = {}
         cells = []
         for term in vocabulary:
-            for at, word in enumerate(term if len(term) > 1 else ()):
-                frame = frames.setdefault((*term[:at], "", *term[at + 1 :]), len(frames))
-                cells.append((words.get(word, len(words)), frame, (*term[:at], *term[at + 1 :]) in listed))
+            for at, filler in enumerate(term if len(term) > 1 else ()):
+                number = frames.setdefault((*term[:at], "", *term[at + 1 :]), len(frames))
+                cells.append((words.get(filler, len(words)), number, (*term[:at], *term[at + 1 :]) in listed))
         word, frame, is_term = np.array(cells, np.int32).reshape(-1, 3).T
         # The last row, which NONE names, has the frames that are terms with no word in the gap.
         bare = np.unique(frame[is_term > 0])
@@ -63,7 +63,13 @@ class WordUsage:
         shared[1, swapped] = sparse_products(self._alone, self._frames, common, rare) / frames.clip(1)
         shared[2, swapped] = frames / self._uses[rare].clip(1)
         own = self._wordings.sums(self._rarity, a, b)
-        names = ("usage_swaps", "usage_swaps_alone", "usage_swapped_share", "usage_rarity_ab", "usage_rarity_ba")
+        names = (
+            "usage_swaps",
+            "usage_swaps_alone",
+            "usage_swapped_share",
+            "usage_rarity_ab",
+            "usage_rarity_ba",
+        )
         return dict(zip(names, [*shared, *np.log1p(own)], strict=True))
 
     def of_terms(self) -> dict[str, Floats]:

@@ -79,7 +79,9 @@ class WordNetFeatures:
         for name, reached in self._directed.items():
             features[f"{name}_ab"] = sparse_products(reached, self._senses, a, b)
             features[f"{name}_ba"] = sparse_products(self._senses, reached, a, b)
-        return {name: np.clip(values, 0, 1) for name, values in (features | self._of_lone_words(a, b)).items()}
+        return {
+            name: np.clip(values, 0, 1) for name, values in (features | self._of_lone_words(a, b)).items()
+        }
 
     def _of_lone_words(self, a: Ints, b: Ints) -> dict[str, Floats]:
         """Where each term has one word that the other lacks: how those two are related."""

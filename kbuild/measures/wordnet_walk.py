@@ -13,7 +13,7 @@ from kbuild.measures.base import Measure, Scorer
 from kbuild.measures.hierarchy import hierarchy_of
 from kbuild.measures.kernels import parts, strongest_cells
 from kbuild.measures.pruned_cosine import PrunedCosine
-from kbuild.measures.senses import weighed_senses
+from kbuild.measures.senses import fields_of, weighed_senses
 from kbuild.measures.wordnet_features import WordNetFeatures, taxonomy_tables
 from kbuild.runtime.arrays import Floats, Ints, compiled, offsets
 from kbuild.runtime.ragged import is_empty, scaled, shares, tally
@@ -35,6 +35,8 @@ SIDEWAYS = (
     *MERONYMS, "antonym", "similar_to", "also_see", "verb_group", "attribute", "entailment", "cause",
     "derivation", "pertainym", "participle", "topic",
 )  # fmt: skip
+# Fields that are more special than this are alike in that.
+MOST_SPECIAL = 1.5
 _TERMS_AT_ONCE = 1000
 
 
@@ -70,7 +72,10 @@ class WordNetWalk(Measure):
         vectors = sparse.vstack(list(visits), format="csr")
         tables = taxonomy_tables(wordnet, hierarchy, senses)
         features = WordNetFeatures(wordnet, hierarchy, weighed, resources.terms_and_words(terms))
-        return _Walks(vectors, features, tables, made_of.sum(axis=1))
+        # The more special the terms or the text, the less a general dictionary is to be trusted.
+        speciality = min(max(field.speciality for field in fields_of(resources)), MOST_SPECIAL)
+        by_term = {"by_parts": made_of.sum(axis=1), "speciality": np.full(len(terms), speciality)}
+        return _Walks(vectors, features, tables, by_term)
 
 
 class _Walks(PrunedCosine):
@@ -79,16 +84,16 @@ class _Walks(PrunedCosine):
         vectors: sparse.csr_array,
         features: WordNetFeatures,
         tables: dict[str, pa.Table],
-        by_parts: Floats,
+        by_term: dict[str, Floats],
     ) -> None:
         super().__init__(vectors, features.stated())
-        self._features, self._tables, self._by_parts = features, tables, by_parts
+        self._features, self._tables, self._by_term = features, tables, by_term
 
     def pair_features(self, a: Ints, b: Ints) -> dict[str, Floats]:
         return self._features.of_pairs(a, b)
 
     def term_features(self) -> dict[str, Floats]:
-        return self._features.of_terms() | {"by_parts": self._by_parts}
+        return self._features.of_terms() | self._by_term
 
     def evidence(self, terms: pa.Array) -> dict[str, pa.Table]:
         senses = self._tables["term_sense"]

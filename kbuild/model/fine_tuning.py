@@ -127,7 +127,12 @@ class Examples:
 
 
 def learn(
-    base: Model, evidence: Evidence, around: Neighbourhood, files: Sequence[Examples], hidden: Ints, progress: Progress
+    base: Model,
+    evidence: Evidence,
+    around: Neighbourhood,
+    files: Sequence[Examples],
+    hidden: Ints,
+    progress: Progress,
 ) -> Model:
     """The `hidden` rows of the evidence are held out, and so are not taken for unlinked pairs."""
     model = replace(
@@ -161,7 +166,12 @@ def _links(files: Sequence[Examples]) -> list[np.ndarray]:
 
 
 def _tune(
-    base: Model, evidence: Evidence, around: Neighbourhood, files: Sequence[Examples], hidden: Ints, progress: Progress
+    base: Model,
+    evidence: Evidence,
+    around: Neighbourhood,
+    files: Sequence[Examples],
+    hidden: Ints,
+    progress: Progress,
 ) -> Network:
     a, b, types = _links(files)
     random = np.random.default_rng(0)

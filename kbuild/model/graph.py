@@ -43,19 +43,25 @@ class Neighbourhood:
 
     @classmethod
     def of(cls, size: int, a: Ints, b: Ints, view: Mapping[str, Floats]) -> "Neighbourhood":
-        """From pairs that are listed in one direction, with their closeness and their labels' probabilities."""
+        """From pairs that are listed in one direction, with a network's `view` of them."""
         a, b = np.append(a, b), np.append(b, a)
         closeness, synonym, sibling = (np.tile(view[name], 2) for name in ("closeness", "synonym", "sibling"))
-        parent, remote = (np.append(view[f"{name}_ab"], view[f"{name}_ba"]) for name in ("parent", "ancestor"))
+        parent, remote = (
+            np.append(view[f"{name}_ab"], view[f"{name}_ba"]) for name in ("parent", "ancestor")
+        )
         # One sort of one key is several times faster than a sort by two.
         order = np.argsort(a * 64.0 - closeness.clip(-30, 30), kind="stable")
         kept = order[(places_in_runs(a[order]) < NEIGHBOURS) | ((synonym + parent)[order] >= _LIKELY)]
-        return cls(size, *(column[kept] for column in (a, b, closeness, synonym, parent, parent + remote, sibling)))
+        chances = (column[kept] for column in (synonym, parent, parent + remote, sibling))
+        return cls(size, a[kept], b[kept], closeness[kept], *chances)
 
     def features(self, a: Ints, b: Ints, view: Mapping[str, Floats]) -> dict[str, Floats]:
         """For pairs of which the same network has this view."""
         out, closeness = self.outgoing, view["closeness"]
-        features = {f"shared_{name}": overlap(out[name], out[name], a, b) for name in ("near", "synonym", "parent", "child")}
+        features = {
+            f"shared_{name}": overlap(out[name], out[name], a, b)
+            for name in ("near", "synonym", "parent", "child")
+        }
         # Where most terms have another name in the list, two that look alike are the likelier to be synonyms.
         features["synonymy"] = np.full(len(a), self._synonymy, np.float32)
         for first, second in _PATHS:
@@ -83,7 +89,9 @@ class Neighbourhood:
         matrices = {}
         for name, column in values.items():
             kept = column > _FAINT
-            matrices[name] = sparse.csr_array((column[kept], (self.a[kept], self.b[kept])), (self.size, self.size), np.float32)
+            matrices[name] = sparse.csr_array(
+                (column[kept], (self.a[kept], self.b[kept])), (self.size, self.size), np.float32
+            )
         return matrices | {"child": matrices["parent"].T.tocsr()}
 
     @cached_property
@@ -100,12 +108,22 @@ class Neighbourhood:
     @cached_property
     def _totals(self) -> dict[str, Floats]:
         totals = {name: matrix.sum(axis=1) for name, matrix in self.outgoing.items()}
-        return totals | {"hub": self.incoming["near"].sum(axis=1), "descendant": self.incoming["ancestor"].sum(axis=1)}
+        return totals | {
+            "hub": self.incoming["near"].sum(axis=1),
+            "descendant": self.incoming["ancestor"].sum(axis=1),
+        }
 
     @cached_property
     def _roles(self) -> dict[str, Floats]:
-        roles = {f"{name}s": np.log1p(total, dtype=np.float32) for name, total in self._totals.items() if name != "near"}
-        return roles | {f"best_{name}": self.outgoing[name].max(axis=1).toarray().ravel() for name in ("synonym", "parent", "child")}
+        roles = {
+            f"{name}s": np.log1p(total, dtype=np.float32)
+            for name, total in self._totals.items()
+            if name != "near"
+        }
+        return roles | {
+            f"best_{name}": self.outgoing[name].max(axis=1).toarray().ravel()
+            for name in ("synonym", "parent", "child")
+        }
 
     @cached_property
     def _synonymy(self) -> float:
@@ -119,5 +137,7 @@ def overlap(left: sparse.csr_array, right: sparse.csr_array, a: Ints, b: Ints) -
     return np.log1p(4 * sparse_products(left, right, a, b))
 
 
-def both_sides(name: str, left: sparse.csr_array, right: sparse.csr_array, a: Ints, b: Ints) -> dict[str, Floats]:
+def both_sides(
+    name: str, left: sparse.csr_array, right: sparse.csr_array, a: Ints, b: Ints
+) -> dict[str, Floats]:
     return {f"{name}_ab": overlap(left, right, a, b), f"{name}_ba": overlap(right, left, a, b)}

@@ -23,7 +23,8 @@ PAIRS_A_BLOCK = 8_192
 INVERSE_PLACES = np.array([*(TYPES.index(INVERSE[kind]) for kind in TYPES), -1], np.int8)
 # A pair gets the type of the highest probability times worth. Missing a synonym costs most.
 WORTH = np.array([2.5 if kind == "synonym" else 1.0 for kind in TYPES], np.float32)
-# Inputs that are 1 where the second network applies, where both terms are in the vocabulary, and for a term with itself.
+# Inputs that are 1 where the second network applies, where both terms are in the vocabulary, and for a term
+# with itself.
 IN_CONTEXT, PLACED, SAME = "pair.in_context", "pair.placed", "pair.same_term"
 
 Features = dict[str, Floats]
@@ -81,24 +82,36 @@ class Model:
     def survey(self, evidence: Evidence, workers: Workers) -> tuple[Neighbourhood, Floats]:
         """The neighbourhood, and the first network's outputs, from which `judge` can go on."""
         blocks, by_term = evidence.blocks(PAIRS_A_BLOCK), evidence.take(slice(0))
-        first = np.vstack(list(workers.map(_first_outputs, blocks, self.first, by_term, label="Ranking candidates")))
+        first = np.vstack(
+            list(workers.map(_first_outputs, blocks, self.first, by_term, label="Ranking candidates"))
+        )
         return neighbourhood_of(evidence, first), first
 
-    def judge(self, evidence: Evidence, setting: Setting, workers: Workers, first: Floats | None = None) -> Predictions:
+    def judge(
+        self, evidence: Evidence, setting: Setting, workers: Workers, first: Floats | None = None
+    ) -> Predictions:
         blocks = [
             (block, None if first is None else first[at * PAIRS_A_BLOCK : (at + 1) * PAIRS_A_BLOCK])
             for at, block in enumerate(evidence.blocks(PAIRS_A_BLOCK))
         ]
-        predictions = workers.map(_judge, blocks, self, evidence.take(slice(0)), setting, label="Scoring and typing")
+        predictions = workers.map(
+            _judge, blocks, self, evidence.take(slice(0)), setting, label="Scoring and typing"
+        )
         return Predictions(*map(np.concatenate, zip(*predictions, strict=True)))
 
-    def assess(self, evidence: Evidence, setting: Setting, first: Floats | None = None) -> tuple[Features, Floats]:
+    def assess(
+        self, evidence: Evidence, setting: Setting, first: Floats | None = None
+    ) -> tuple[Features, Floats]:
         """All inputs by name, and the last outputs."""
         features, around = evidence.features(), setting.around
         first = _applied(self.first, features, len(evidence)) if first is None else first
         a, b = (side if setting.places is None else setting.places[side] for side in (evidence.a, evidence.b))
         placed = (a >= 0) & (b >= 0) & bool(len(around.a))
-        flags = {PLACED: placed, IN_CONTEXT: placed & (around.size >= FEWEST_TERMS_IN_CONTEXT), SAME: evidence.a == evidence.b}
+        flags = {
+            PLACED: placed,
+            IN_CONTEXT: placed & (around.size >= FEWEST_TERMS_IN_CONTEXT),
+            SAME: evidence.a == evidence.b,
+        }
         features |= {name: flag.astype(np.float32) for name, flag in flags.items()}
         if placed.any():
             # A term from outside takes the first one's place, and what that gives is not used.
@@ -111,7 +124,10 @@ class Model:
         size = len(features[SAME])
         outputs = _applied(self.first, features, size) if first is None else first
         if features[IN_CONTEXT].any():
-            outputs = outputs + _applied(self.second, features | opinions(outputs), size) * features[IN_CONTEXT][:, None]
+            outputs = (
+                outputs
+                + _applied(self.second, features | opinions(outputs), size) * features[IN_CONTEXT][:, None]
+            )
         outputs = outputs + _applied(self.calibration, features | opinions(outputs), size)
         if self.tuning:
             in_context = any(name.startswith("around.") for name in self.tuning.inputs)
@@ -181,7 +197,9 @@ def _first_outputs(block: Evidence, first: Network, by_term: Evidence) -> Floats
     return _applied(first, block.about(by_term).features(), len(block))
 
 
-def _judge(block: tuple[Evidence, Floats | None], model: Model, by_term: Evidence, setting: Setting) -> Predictions:
+def _judge(
+    block: tuple[Evidence, Floats | None], model: Model, by_term: Evidence, setting: Setting
+) -> Predictions:
     evidence = block[0].about(by_term)
     features, outputs = model.assess(evidence, setting, block[1])
     by_label = softmax(outputs[:, 1:])

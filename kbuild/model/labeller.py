@@ -50,7 +50,9 @@ def type_probabilities(labeller: Network, chances: Floats) -> Floats:
     """The labels' probabilities, summed by the type that each stands for. The last is "unrelated"."""
     outputs = labeller.outputs[1:]
     types = [type_of(name.rpartition("_")[0]) for name in outputs]
-    types = [INVERSE[kind] if name.endswith("_ba") else kind for kind, name in zip(types, outputs, strict=True)]
+    types = [
+        INVERSE[kind] if name.endswith("_ba") else kind for kind, name in zip(types, outputs, strict=True)
+    ]
     return chances @ (np.array(types)[:, None] == np.array([*TYPES, UNRELATED])).astype(np.float32)
 
 

@@ -30,7 +30,13 @@ class Ranking(Objective):
     """
 
     def __init__(
-        self, targets: Ints, rows: Ints, linked: Bools, rivals: int, sharpness: float, hardness: Floats | None = None
+        self,
+        targets: Ints,
+        rows: Ints,
+        linked: Bools,
+        rivals: int,
+        sharpness: float,
+        hardness: Floats | None = None,
     ) -> None:
         self._size, self._sharpness = rivals + 1, sharpness
         counts = np.bincount(targets[~linked], minlength=targets.max(initial=0) + 1)
@@ -51,7 +57,10 @@ class Ranking(Objective):
         chosen = _choose(self._chances, max(count // self._size, 1), random)
         targets = self._targets[chosen, None]
         low, span = self._bounds[targets], self._bounds[targets + 1] - self._bounds[targets]
-        places = np.searchsorted(self._summed, low + span * random.random((len(chosen), self._size - 1)), "right") - 1
+        places = (
+            np.searchsorted(self._summed, low + span * random.random((len(chosen), self._size - 1)), "right")
+            - 1
+        )
         rows = np.hstack([self._rows[chosen, None], self._others[places]])
         standing_for = np.zeros(rows.shape, np.float32)
         if self._is_weighed:
@@ -105,7 +114,10 @@ class Labelling(Objective):
     def __init__(self, rows: Ints, allowed: Bools, chances: Floats | None = None) -> None:
         self._rows, self._allowed = rows, allowed
         chances = np.ones(len(rows)) if chances is None else chances
-        self._chances, self._weights = np.cumsum(chances, dtype=float), (chances.mean() / chances).astype(np.float32)
+        self._chances, self._weights = (
+            np.cumsum(chances, dtype=float),
+            (chances.mean() / chances).astype(np.float32),
+        )
 
     def draw(self, count: int, random: np.random.Generator) -> tuple[Ints, Loss]:
         chosen = _choose(self._chances, count, random)

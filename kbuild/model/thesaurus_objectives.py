@@ -19,8 +19,13 @@ SHARPNESS = 2.5
 _DEEPEST = 16
 
 # Where a feature is above this, an unlinked pair may have the label: the thesaurus has no way to say so.
-_SIGNS = {
-    "antonym": {"head_words.negates_ab": 0, "head_words.negates_ba": 0, "wordnet_walk.antonym": 0, "wordnet_walk.own_antonym": 0},
+_SIGNS: dict[str, dict[str, float]] = {
+    "antonym": {
+        "head_words.negates_ab": 0,
+        "head_words.negates_ba": 0,
+        "wordnet_walk.antonym": 0,
+        "wordnet_walk.own_antonym": 0,
+    },
     "part_ab": {"wordnet_walk.meronym_ab": 0.3},
     "part_ba": {"wordnet_walk.meronym_ba": 0.3},
     "sibling": {"wordnet_walk.same_parent": 0.3},
@@ -86,13 +91,19 @@ class Lessons(NamedTuple):
     allowed: Bools
 
     @classmethod
-    def of(cls, evidence: Evidence, concepts: Concepts, a: Ints, b: Ints, types: np.ndarray, usable: Bools) -> "Lessons":
+    def of(
+        cls, evidence: Evidence, concepts: Concepts, a: Ints, b: Ints, types: np.ndarray, usable: Bools
+    ) -> "Lessons":
         """From links with their types, on the `usable` candidates."""
         rows = np.flatnonzero(usable & evidence.proposed)
         own, other = evidence.a[rows], evidence.b[rows]
         feature = defaultdict(lambda: np.zeros(len(evidence), np.float16), evidence.pair_features)
         stated = graph(np.append(a, b), np.append(b, a), len(evidence.terms))[own, other]
-        same, upward, downward = concepts.same(own, other), concepts.parent(own, other), concepts.parent(other, own)
+        same, upward, downward = (
+            concepts.same(own, other),
+            concepts.parent(own, other),
+            concepts.parent(other, own),
+        )
 
         allowed = np.tile(any_of("related", "unrelated"), (len(rows), 1))
         if not concepts.has_hierarchy:
@@ -105,10 +116,16 @@ class Lessons(NamedTuple):
                 allowed[feature[name][rows] > least] |= any_of(label)
         if not concepts.has_synonyms:
             allowed[feature["wordnet_walk.same_synset"][rows] > 0.3] |= any_of("synonym")
-        allowed[(feature["head_words.same_letters"][rows] > 0) & (feature["spelling.other_numbers"][rows] == 0)] |= any_of("synonym")
+        allowed[
+            (feature["head_words.same_letters"][rows] > 0) & (feature["spelling.other_numbers"][rows] == 0)
+        ] |= any_of("synonym")
         allowed[concepts.ancestor(own, other)] = any_of("ancestor_ab")
         allowed[concepts.ancestor(other, own)] = any_of("ancestor_ba")
-        allowed[upward], allowed[downward], allowed[same] = any_of("parent_ab"), any_of("parent_ba"), any_of("synonym")
+        allowed[upward], allowed[downward], allowed[same] = (
+            any_of("parent_ab"),
+            any_of("parent_ba"),
+            any_of("synonym"),
+        )
         typed = np.flatnonzero(np.isin(types, ("antonym", "meronym", "holonym", "cohyponym")))
         places = evidence.take(rows).find(a[typed], b[typed]) if len(typed) else typed
         allowed[places[places >= 0]] = labels_of(types[typed].tolist(), a[typed] > b[typed])[places >= 0]

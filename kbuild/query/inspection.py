@@ -1,4 +1,4 @@
-"""Questions to the learned hybrid: its inputs, what each measure adds, what it was trained on, and its own labels."""
+"""Questions to the learned hybrid: its inputs, each measure's share, its training pairs and its labels."""
 
 from collections.abc import Sequence
 from functools import cached_property

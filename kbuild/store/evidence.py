@@ -39,7 +39,11 @@ def evidence_rows(evidence: Evidence, around: Neighbourhood) -> pa.Table:
 
 def is_outdated(con: Connection) -> bool:
     """Whether an earlier release's model made the scores."""
-    return bool(con.execute("SELECT 1 FROM learned_evidence WHERE version <> ? LIMIT 1", [FEATURES_VERSION]).fetchall())
+    return bool(
+        con.execute(
+            "SELECT 1 FROM learned_evidence WHERE version <> ? LIMIT 1", [FEATURES_VERSION]
+        ).fetchall()
+    )
 
 
 def read_terms(con: Connection, with_vectors: bool = False) -> Evidence:

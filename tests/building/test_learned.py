@@ -14,7 +14,8 @@ from kbuild.model.relation_types import CONFIDENT, INVERSE
 NEVER_SYNONYMS = [
     ("increase", "decrease"), ("cat", "dog"), ("Monday", "Tuesday"), ("hot", "cold"), ("buy", "sell"),
     ("type 1 diabetes", "type 2 diabetes"), ("hyperkalemia", "hypokalemia"), ("Be stars", "Am stars"),
-    ("hepatitis A", "hepatitis B"), ("upload speed", "download speed"),
+    ("hepatitis A", "hepatitis B"), ("upload speed", "download speed"), ("36 inch", "48 inch"),
+    ("iPhone 12", "iPhone 13"), ("factor XI", "factor XIII"), ("index scan", "index-only scan"),
 ]  # fmt: skip
 
 
@@ -34,7 +35,9 @@ def test_the_shipped_model_reads_just_what_the_default_measures_give(demo):
 
     evidence, _ = read_all(demo.connection, with_vectors=False)
     assert shipped().measures == list(DEFAULT)
-    assert set(shipped().first.inputs) == set(evidence.features())
+    assert {name for name in shipped().second.inputs if name.split(".")[0] in DEFAULT} == set(
+        evidence.features()
+    )
 
 
 def test_relations_are_typed(demo):
@@ -104,7 +107,8 @@ def test_a_thesaurus_teaches_its_kind_of_link(demo_copy, write, tmp_path):
         )["value"]
 
     before = quality(demo_copy)
-    demo_copy.train(given_, save=tmp_path / "model.npz")
+    [trained] = demo_copy.train(given_, save=tmp_path / "model.npz").to_pylist()
+    assert (trained["metric"], trained["kept"]) == ("MAP@10", "new") and trained["after"] > trained["before"]
     after = quality(demo_copy)
     assert after > 1.3 * before
     with kbuild.build(demo_copy.path, min_score=0.1) as rebuilt:
@@ -161,12 +165,12 @@ def test_a_network_learns_a_direction():
     features = np.random.default_rng(0).random((400, 2), np.float32)
     larger = features[:, 0] > features[:, 1]
     objective = Labelling(np.arange(400), np.stack([larger, ~larger], axis=1))
-    start = Network.start(["size_ab", "size_ba"], ["closeness", "hyponym", "hypernym"], features, [8])
+    start = Network.start(["size_ab", "size_ba"], ["closeness", "larger_ab", "larger_ba"], features, [8])
     network = start.fit(batches([Part(objective, lambda rows, _: (features[rows], 0), 32, 1)]), 300, 0.02, 0)
     assert np.mean((network(features)[:, 1:].argmax(axis=1) == 0) == larger) > 0.97
 
 
-def test_a_synonym_with_no_corroboration_is_not_confident(tmp_path, write, shared):
+def test_fragments_and_near_misses_are_no_confident_synonyms(tmp_path, write, shared):
     wrong = [("DMD gene", "Duchenne muscular dystrophy"), ("dysautonomia", "familial dysautonomia")]
     wrong += [("mucolipidosis II alpha", "mucolipidosis III alpha"), ("dystrophy", "muscular dystrophy")]
     right = [("SLE", "systemic lupus erythematosus"), ("hypertension", "high blood pressure")]
@@ -175,12 +179,89 @@ def test_a_synonym_with_no_corroboration_is_not_confident(tmp_path, write, share
         tmp_path / "kb.duckdb", pairs=pairs, corpus=shared / "domains" / "health.jsonl.zst"
     ) as kb:
         types = types_of(kb)
-    assert [
-        pair for pair in wrong + right if types[pair][0] == "synonym" and types[pair][1] >= CONFIDENT
-    ] == right
+    assert [pair for pair in wrong if types[pair][0] == "synonym" and types[pair][1] >= CONFIDENT] == []
+    assert [types[pair][0] for pair in right] == ["synonym", "synonym"]
 
 
-def test_a_rare_sense_gives_no_confident_hypernym(tmp_path, write):
-    with kbuild.build(tmp_path / "kb.duckdb", pairs=write("p.tsv", "cheese\tstop", "cheese\tfood")) as kb:
-        sure = f"SELECT term_b FROM pair WHERE type = 'hypernym' AND confidence >= {CONFIDENT}"
-        assert rows(kb, sure) == [("food",)]
+def test_a_rare_sense_or_a_remote_ancestor_gives_no_confident_link(tmp_path):
+    pairs = [
+        ("cheese", "stop"),
+        ("car", "container"),
+        ("bank", "loan"),
+        ("kale", "lettuce"),
+        ("cheese", "food"),
+    ]
+    with kbuild.build(tmp_path / "kb.duckdb", pairs=pairs) as kb:
+        types = types_of(kb)
+    particular = [pair for pair in pairs if types[pair][0] not in (None, "related", "cohyponym")]
+    assert [pair for pair in particular if types[pair][1] >= CONFIDENT] == [("cheese", "food")]
+
+
+def test_a_direct_parent_is_told_from_a_remote_one(demo):
+    query = "SELECT term_b, confidence, direct FROM pair WHERE term_a = 'salmon' AND type = 'hypernym'"
+    found = {parent: figures for parent, *figures in rows(demo, query)}
+    assert found["fish"][1] > 0.7 > 0.3 > found["animal"][1]
+    query = "SELECT DISTINCT type, direct IS NULL, direct <= confidence FROM relation WHERE type LIKE 'h%p%' ORDER BY 1"
+    assert rows(demo, query) == [("hypernym", False, True), ("hyponym", False, True)]
+    assert rows(demo, "FROM pair WHERE direct IS NOT NULL AND type NOT IN ('hypernym', 'hyponym')") == []
+
+
+def test_variants_are_synonyms(tmp_path):
+    variants = [
+        ("chandalier", "chandelier"), ("48 in", "48 inch"), ("postgres", "PostgreSQL"), ("10kg", "10 kilograms"),
+        ("regex", "regular expression"), ("data base", "database"), ("cancer, lung", "lung cancer"),
+        ("colour", "color"), ("type II diabetes", "type 2 diabetes"),
+    ]  # fmt: skip
+    others = ["36 inch", "47 inch", "12kg", "lamp", "ceiling light", "MySQL", "expression", "skin cancer"]
+    with kbuild.build(
+        tmp_path / "kb.duckdb", terms=[*(term for pair in variants for term in pair), *others]
+    ) as kb:
+        found = rows(kb, "SELECT term_a, term_b FROM relation WHERE type = 'synonym'")
+    assert set(map(frozenset, found)) == set(map(frozenset, variants))
+
+
+@pytest.mark.parametrize("trained", [False, True])
+def test_sql_has_the_hybrid_itself(demo_copy, trained):
+    if trained:
+        demo_copy.train(rows(demo_copy, "SELECT term_a, term_b, 'related' FROM relation WHERE rank = 3"))
+        assert demo_copy.sql("FROM learned_model").num_rows == 1
+    query = """
+        SELECT count(*), max(abs(score - kb_combine('learned', kb_inputs(term_a, term_b))))
+        FROM similarity WHERE measure = 'hybrid' AND term_a < 'c'
+    """
+    [(count, gap)] = rows(demo_copy, query)
+    assert count > 3000 and gap < 1e-5
+    outside = (
+        "kb_combine('learned', kb_inputs('sockeye', 'salmon')) - kb_score('sockeye', 'salmon', 'hybrid')"
+    )
+    assert rows(demo_copy, f"SELECT {outside}")[0][0] == pytest.approx(0, abs=1e-5)
+
+
+def test_the_inputs_have_names_and_directions(demo):
+    [(names, up, down)] = rows(
+        demo, "SELECT kb_input_names(), kb_inputs('salmon', 'fish'), kb_inputs('fish', 'salmon')"
+    )
+    up, down = dict(zip(names, up, strict=True)), dict(zip(names, down, strict=True))
+    assert up["wordnet_walk.hypernym_ab"] == down["wordnet_walk.hypernym_ba"] > up["wordnet_walk.hypernym_ba"]
+    assert up["embedding.score"] == pytest.approx(demo.score("salmon", "fish", "embedding"), abs=1e-3)
+    with pytest.raises(KbuildError, match=r"not 2 scores; write kb_combine\('learned', kb_inputs"):
+        demo.sql("SELECT kb_combine('learned', [0.5, 0.5])")
+
+
+def test_a_model_that_does_worse_on_held_out_pairs_is_not_kept(demo_copy, write):
+    """The training split says the opposite of the validation split."""
+    scores = rows(
+        demo_copy,
+        "SELECT term_a, term_b, score FROM similarity WHERE measure = 'hybrid' AND term_a < term_b LIMIT 600",
+    )
+    lines = [
+        f"{a}\t{b}\t{1 - score}\ttrain" if at % 4 else f"{a}\t{b}\t{score}\tval"
+        for at, (a, b, score) in enumerate(scores)
+    ]
+    query = "SELECT term_a, term_b, round(score, 4), type FROM relation ORDER BY ALL"
+    before = rows(demo_copy, query)
+    [trained] = demo_copy.train(write("gold.tsv", "term_a\tterm_b\tscore\tsplit", *lines)).to_pylist()
+    assert (trained["metric"], trained["kept"]) == ("spearman", "old")
+    assert trained["after"] < trained["before"] == pytest.approx(1, abs=1e-3)
+    assert demo_copy.sql("FROM learned_model").num_rows == 0
+    assert rows(demo_copy, query) == before

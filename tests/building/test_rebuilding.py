@@ -158,7 +158,7 @@ def test_a_training_of_another_version_is_kept_and_said(kb, build, monkeypatch):
     kb.reject("fish", "river fish")
     kb.train(decisions=True)
     for module in ("model.model_file", "store.evidence"):
-        monkeypatch.setattr(f"kbuild.{module}.FEATURES_VERSION", 2)
+        monkeypatch.setattr(f"kbuild.{module}.FEATURES_VERSION", 0)
     with pytest.raises(KbuildError, match="evidence is of another release"):
         kb.train(decisions=True)
     assert "run `kbuild train` again on decisions. It stays in the file" in build(top=3)[1]

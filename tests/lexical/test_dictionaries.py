@@ -6,6 +6,7 @@ import pytest
 
 from kbuild.dictionaries import index as dictionary_index
 from kbuild.dictionaries.definitions import abstracts_corpus, definitions_of
+from kbuild.measures.descriptions import describe
 from kbuild.measures.registry import MEASURES
 from kbuild.measures.resources import Resources
 from kbuild.runtime.errors import KbuildError
@@ -94,7 +95,7 @@ def test_short_definitions_come_from_the_best_source_at_hand(wiktionary, json_li
         {"title": "Water", "text": "Water is wet."},
     )
     resources = using({"water": "Mine."}, wiktionary=wiktionary, abstracts=abstracts, wordnet=tiny_wordnet)
-    assert definitions_of(resources, ["water", "cat", "dog", "all", "xyzzy"]).short().to_pylist() == [
+    assert describe(resources, ["water", "cat", "dog", "all", "xyzzy"])[0] == [
         "Mine.",
         "The cat of St. Ives is a pet.",
         "a tame hunter with four legs and a tail",
@@ -152,8 +153,8 @@ def test_dbpedia_titles_escapes_and_languages(tmp_path):
     ]
     (tmp_path / "short.ttl.bz2").write_bytes(bz2.compress("\r\n".join(lines).encode()))
     resources = using(abstracts=tmp_path / "short.ttl.bz2")
-    found = definitions_of(resources, ["Who? Café", "AC/DC"]).first("abstracts")
-    assert found.to_pylist() == ['A "café".', "A band."]
+    found = [texts(resources, term, row.GLOSS, source="abstracts") for term in ("Who? Café", "AC/DC")]
+    assert found == [['A "café".'], ["A band."]]
     assert abstracts_corpus(resources).sizes["documents"] == 2
 
 

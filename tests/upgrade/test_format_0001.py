@@ -229,3 +229,25 @@ def test_two_programs_may_open_it_at_once(folder):
     programs = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]
     first, second = (program.communicate(timeout=300)[0] for program in programs)
     assert int(first) == int(second) > 0
+
+
+def test_an_earlier_models_scores_are_explained_and_judged_with_what_can_be_said(folder):
+    with kbuild.open(folder / "list.duckdb") as kb:
+        explained = kb.explain("salmon", "fish")
+        assert explained.score > 0 and explained.measures["share"].null_count == explained.measures.num_rows
+        assert set(kb.evaluate(folder / "relations.tsv", "hybrid")["note"].to_pylist()) == {
+            "may be in-sample"
+        }
+
+
+def test_format_0002_gains_a_column_and_keeps_its_rows(tmp_path):
+    path = tmp_path / "kb.duckdb"
+    translated = '<http://example.org/cod> a skos:Concept; skos:prefLabel "cod"@en, "Kabeljau"@de .'
+    (tmp_path / "kitchen.ttl").write_text((EXAMPLES / "kitchen.ttl").read_text() + translated)
+    kbuild.build(path, terms=tmp_path / "kitchen.ttl", measures="spelling").close()
+    current = contents(path)
+    with duckdb.connect(path) as con:
+        con.execute("ALTER TABLE pair DROP direct; ALTER TABLE relation DROP direct")
+        con.execute("UPDATE kbuild_version SET version_num = '0002'")
+    kbuild.open(path).close()
+    assert contents(path) == current
