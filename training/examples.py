@@ -13,15 +13,15 @@ from kbuild.model.evidence import Evidence
 from kbuild.model.labels import any_of, labels_of, type_of
 from kbuild.model.objectives import Keeping, Labelling, Objective, Ranking, Rating
 from kbuild.model.overlap import pair_hashes
-from kbuild.model.thesaurus_objectives import Lessons
+from kbuild.model.thesaurus_objectives import Lessons, graph
 from kbuild.runtime.arrays import Bools, Floats, Ints, locate
 from kbuild.sources.gold import Gold
 from training.builds import EVERYDAY, EXTRACTED, GENERAL, PREFERRED, SPARSE, VARIED, Build
 from training.data import gold, gold_pairs, lemma_hashes
 
 # Each set's weight. SimLex rates related but unlike terms low, while a thesaurus wants them.
-JUDGEMENTS = {"judgements/men": 3.2, "judgements/simlex999": 0.15, "judgements/rw": 0.75}
-RELATIONS = {"relations/bless": 0.7, "relations/sn": 2.5}
+JUDGEMENTS = {"judgements/men": 4.2, "judgements/simlex999": 0.14, "judgements/rw": 0.75}
+RELATIONS = {"relations/bless": 1.0, "relations/sn": 3.2}
 TYPED = ("typed/bless", "typed/evalution", "typed/cogalexv")
 TRAINED_ON = (*JUDGEMENTS, *RELATIONS, *TYPED)
 NEVER_TRAINED_ON = ("judgements/mc30", "judgements/rg65", "judgements/ws353")
@@ -136,17 +136,22 @@ class Teacher:
         # A link holds as often as its senses are meant, and less often if it is inherited. Were it taken as
         # sure, the networks would learn to repeat WordNet with a confidence of 1. Later labels come first.
         holds = {"sibling": 1.5 * feature["same_parent"]}
-        for side in ("ab", "ba"):
-            holds[f"part_{side}"] = feature[f"meronym_{side}"] ** 3
-            holds[f"ancestor_{side}"] = 1.3 * feature[f"hypernym_{side}"]
-            holds[f"parent_{side}"] = 1.3 * feature[f"direct_hypernym_{side}"]
+        # WordNet has more levels than a word list has. A parent here is an ancestor with no term in between.
+        sides = {"ab": (evidence.a, evidence.b), "ba": (evidence.b, evidence.a)}
+        upward = sum(
+            graph(*(ends[feature[f"hypernym_{side}"] > 0.3] for ends in pair), len(evidence.terms))
+            for side, pair in sides.items()
+        )
+        two_steps = upward @ upward
+        for side, pair in sides.items():
+            holds[f"part_{side}"] = 0.75 * feature[f"meronym_{side}"] ** 2
+            is_remote = (two_steps[pair] > 0) & (feature[f"direct_hypernym_{side}"] < 0.3)
+            holds[f"ancestor_{side}"] = 1.3 * feature[f"hypernym_{side}"] * is_remote
+            holds[f"parent_{side}"] = 1.3 * feature[f"hypernym_{side}"] * ~is_remote
         holds |= {"synonym": 1.3 * feature["same_synset"], "antonym": 2 * feature["antonym"]}
         luck = np.random.default_rng(0).random(len(evidence))
         for label, probability in holds.items():
             allowed[luck < np.where(probability > 0.2, np.minimum(probability, 0.96), 0)] = any_of(label)
-        # WordNet has more levels than a word list has, so its grandparent may be the list's parent.
-        for side in ("ab", "ba"):
-            allowed[allowed[:, any_of(f"ancestor_{side}")].any(axis=1)] |= any_of(f"parent_{side}")
         known = evidence.known["wordnet_walk"]
         rows = np.flatnonzero(usable & evidence.proposed & known[evidence.a] & known[evidence.b])
         is_particular = ~allowed[rows][:, any_of("related", "cohyponym")].any(axis=1)

@@ -18,14 +18,14 @@ from kbuild.measures import parents as parent_measure
 from kbuild.model import model_file
 from kbuild.model.hybrid import Model
 from kbuild.model.network import Network
-from kbuild.model.overlap import hash_pairs
+from kbuild.model.overlap import hash_pairs, pair_hashes
 from kbuild.runtime.arrays import Bools, Floats, Ints
 from kbuild.runtime.workers import available_cores
 from kbuild.sources.wordnet import write_gloss_corpus
 from training import parents
-from training.builds import BUILDS, EXTRACTED, SUPPLIES, Build, projections_file
+from training.builds import BUILDS, LABELS, PREFERRED, SUPPLIES, Build, projections_file
 from training.calibration import train_calibration
-from training.data import FOLDS, WORK, fold_of, gold, gold_pairs, lemma_hashes, plain_resources, vocabulary
+from training.data import FOLDS, WORK, gold, gold_pairs, lemma_hashes, plain_resources, vocabulary
 from training.examples import JUDGEMENTS, NEVER_TRAINED_ON, RELATIONS, TRAINED_ON, Teacher, always_withheld
 from training.networks import Settings, Table, outputs_of, train_networks
 
@@ -90,15 +90,21 @@ def _train_fold(fold: int) -> tuple[Sequence[Network], dict[int, list[Floats]]]:
 
 def trained_pairs() -> tuple[list[str], Ints]:
     """The gold sets' names, and the hashes by which `evaluate` tells a figure that is in-sample."""
-    sources = sorted(
-        {build.source for build in BUILDS if build.kind != EXTRACTED and fold_of(build.source) is not None}
-    )
-    pairs = [
-        hash_pairs(gold(name).term_a, gold(name).term_b)[~np.isin(gold_pairs(name), always_withheld())]
-        for name in TRAINED_ON
+    listed = [build for build in BUILDS if build.kind in (PREFERRED, LABELS) and build.fold is not None]
+    sources = sorted({build.source for build in listed})
+    # The projections learned from whole hierarchies.
+    vocabularies = [
+        *(build.vocabulary for build in listed),
+        *(vocabulary(name).preferred() for name in sources),
     ]
-    pairs += [hash_pairs(*list(zip(*vocabulary(name).links(), strict=True))[:2]) for name in sources]
-    return [*TRAINED_ON, *(f"vocabularies/{name}" for name in sources)], np.unique(np.concatenate(pairs))
+    pairs = {link[:2] for each in vocabularies for link in each.links()}
+    pairs.update(
+        pair for name in TRAINED_ON for pair in zip(gold(name).term_a, gold(name).term_b, strict=True)
+    )
+    term_a, term_b = map(list, zip(*pairs, strict=True))
+    is_withheld = np.isin(pair_hashes(lemma_hashes(term_a), lemma_hashes(term_b)), always_withheld())
+    names = [*TRAINED_ON, *(f"vocabularies/{name}" for name in sources)]
+    return names, np.unique(hash_pairs(term_a, term_b)[~is_withheld])
 
 
 def train_hybrid() -> None:

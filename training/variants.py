@@ -6,6 +6,8 @@ from functools import cache
 
 import numpy as np
 
+from kbuild.corpus.phrases import LINKS
+from kbuild.languages.stop_words import STOP_WORDS
 from kbuild.languages.units import UNITS
 from training.data import DATA, Vocabulary, gold, read_lines
 
@@ -68,6 +70,17 @@ def numbered(thing: str, random: np.random.Generator) -> list[list[str]]:
     ]
 
 
+def qualified(thing: str, random: np.random.Generator) -> list[list[str]]:
+    """Terms that only a function word tells apart. Most measures pass over it."""
+    *front, last = thing.split()
+    words = random.choice(
+        sorted(word for word in STOP_WORDS - LINKS if word.isalpha() and len(word) <= 5), 3, replace=False
+    )
+    if front and random.random() < 0.5:
+        return [[f"{' '.join(front)}-{word} {last}"] for word in words[:2]]
+    return [[f"{word.capitalize()} {thing}"] for word in words]
+
+
 def invented(terms: list[str], random: np.random.Generator) -> list[list[str]]:
     """The labels of concepts that are made from these terms. Most terms stay as they are."""
     concepts, taken = [], set(terms)
@@ -77,6 +90,8 @@ def invented(terms: list[str], random: np.random.Generator) -> list[list[str]]:
             labels.append(misspelt(term, random))
         elif chance < 0.55 and " " in term:
             labels.append(reworded(term, random))
+        elif 0.82 < chance <= 0.88:
+            concepts += qualified(term, random)
         elif chance > 0.88:
             concepts += measured(term * (chance > 0.9), random) if chance < 0.93 else numbered(term, random)
         concepts.append([term, *(label for label in labels[1:] if label not in taken)])

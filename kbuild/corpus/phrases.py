@@ -19,7 +19,7 @@ from kbuild.runtime.strings import is_listed
 _ENDS_HEAD = {"of", "in", "for", "with", "on", "to", "from", "by", "at", "due", ",", "(", ":", "/"}
 _ARTICLES = {"a", "an", "the"}
 # These only link a term's words. Other stop words tell terms apart: "read-only", "not null", "other fruit".
-_LINKS = _ARTICLES | {"of", "in", "for", "with", "on", "to", "from", "by", "at", "as", "and", "or", "'s"}
+LINKS = _ARTICLES | {"of", "in", "for", "with", "on", "to", "from", "by", "at", "as", "and", "or", "'s"}
 _TELLING_SIGNS = ("+", "#", "%")
 _NUMBER_AND_LETTERS = re.compile(r"(\d[\d.,]*)([^\W\d]*)")
 _NUMERALS = "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx"
@@ -41,9 +41,7 @@ def phrases(terms: Sequence[str], lemmatizer: Lemmatizer) -> list[Phrase]:
     spelled = analyse(terms, lemmatizer)
     lexicon = spelled.lexicon
     lemmas = lexicon.lemmas.take(spelled.lemmas).to_pylist()
-    is_minor = is_listed(lexicon.lemmas, _LINKS) | lexicon.is_sign & ~is_listed(
-        lexicon.lemmas, _TELLING_SIGNS
-    )
+    is_minor = is_listed(lexicon.lemmas, LINKS) | lexicon.is_sign & ~is_listed(lexicon.lemmas, _TELLING_SIGNS)
     minor = is_minor[spelled.lemmas] & ~lexicon.is_acronym[spelled.words]
     tokens = list(zip(lemmas, minor.tolist(), strict=True))
     return [_phrase(tokens[start:stop]) for start, stop in pairwise(spelled.starts("documents").tolist())]

@@ -1,5 +1,6 @@
 """Trains the learned hybrid on a user's files, and keeps the result only if held-out pairs bear it out."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,7 +13,8 @@ from kbuild.model.evidence import Evidence
 from kbuild.model.fine_tuning import Examples, learn, links_of
 from kbuild.model.graph import Neighbourhood
 from kbuild.model.hybrid import INVERSE_PLACES, Model, both_ways, setting_of
-from kbuild.model.labels import UNRELATED
+from kbuild.model.labeller import knows_labels, likeliest_labels
+from kbuild.model.labels import UNRELATED, type_of
 from kbuild.model.model_file import shipped
 from kbuild.model.overlap import hash_pairs
 from kbuild.model.relation_types import TYPES
@@ -85,11 +87,21 @@ def _figure(
     predictions = model.judge(evidence.take(held.rows[scored]), setting, Workers())
     if held.gold.scores is not None:
         return "spearman", metrics.correlations(held.gold.scores[held.used], predictions.scores)["spearman"]
-    if held.has_own_labels or linked[scored].all():
-        types = np.where((held.a > held.b)[scored], INVERSE_PLACES[predictions.types], predictions.types)
-        guessed = np.array([*TYPES, UNRELATED])[types]
-        return "F1", metrics.weighted_f1(held.types[scored].tolist(), guessed.tolist())
-    return "AUC", metrics.area_under_curve(linked[scored], predictions.scores)
+    if not (held.has_own_labels or linked[scored].all()):
+        return "AUC", metrics.area_under_curve(linked[scored], predictions.scores)
+    turned = (held.a > held.b)[scored]
+    if model.labeller and knows_labels(model.labeller, given.labels):
+        guessed = likeliest_labels(model.labeller, evidence.take(held.rows[scored]), turned)
+    else:
+        # A type stands for the commonest of the file's labels that mean it.
+        label_of = {
+            type_of(label): label for label, _ in reversed(Counter(given.labels.tolist()).most_common())
+        }
+        types = np.array([*TYPES, UNRELATED])[
+            np.where(turned, INVERSE_PLACES[predictions.types], predictions.types)
+        ]
+        guessed = [label_of.get(kind, "") for kind in types]
+    return "F1", metrics.weighted_f1(held.labels[scored].tolist(), guessed)
 
 
 def open_map(

@@ -3,7 +3,7 @@
 It takes nothing from the shipped networks, so its figure on a test split is free of what they saw.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -54,6 +54,10 @@ def type_probabilities(labeller: Network, chances: Floats) -> Floats:
         INVERSE[kind] if name.endswith("_ba") else kind for kind, name in zip(types, outputs, strict=True)
     ]
     return chances @ (np.array(types)[:, None] == np.array([*TYPES, UNRELATED])).astype(np.float32)
+
+
+def knows_labels(labeller: Network, labels: Iterable[str]) -> bool:
+    return {name.rpartition("_")[0] for name in labeller.outputs} >= set(labels)
 
 
 def likeliest_labels(labeller: Network, evidence: Evidence, turned: Bools) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from kbuild.model.evidence import Evidence, matrix
 from kbuild.model.hybrid import Model, Setting, setting_of
-from kbuild.model.labeller import likeliest_labels
+from kbuild.model.labeller import knows_labels, likeliest_labels
 from kbuild.model.network import mirrored
 from kbuild.model.overlap import hash_pairs
 from kbuild.runtime.arrays import Bools, Floats, Ints, pair_codes, places_among
@@ -93,8 +93,6 @@ def training_overlap(
 def predict_labels(con: Connection, gold: "Gold") -> list[str] | None:
     """None unless the model has learned this file's labels."""
     labeller = stored_model(con).labeller
-    if labeller is None or not {name.rpartition("_")[0] for name in labeller.outputs} >= set(
-        gold.labels or ()
-    ):
+    if labeller is None or not knows_labels(labeller, gold.labels or ()):
         return None
     return likeliest_labels(labeller, *StoredEvidence(con, with_vectors=True).on(gold.term_a, gold.term_b))

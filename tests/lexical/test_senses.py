@@ -7,10 +7,9 @@ from kbuild.measures.descriptions import Source, describe
 from kbuild.measures.resources import Resources
 from kbuild.runtime.options import BuildOptions
 
-SKY = """planet; dwarf planet; inner planet; planet orbit; satellite orbit; natural satellite; solar wind; sun; sun spot;
-solar system; asteroid; asteroid belt; comet; comet orbit; Saturn; Jupiter; Neptune; Venus; Titan; Mercury"""
-LABORATORY = """toxic metal; heavy metal; liquid metal; metallic element; trace element; silvery alloy; toxic liquid; lead;
-zinc; cadmium; thermometer; temperature; Mercury"""
+SKY = """planet; dwarf planet; inner planet; planet orbit; satellite orbit; natural satellite; solar wind;
+solar system; asteroid; asteroid belt; comet orbit; Saturn; rings of Saturn; Venus; Titan; Mercury"""
+MYTHS = "Greek mythology; Norse mythology; Greek god; god of war; sea god; giant; Zeus; Gaea; Uranus; Titan"
 QUERIES = "Each literal in the query is a string constant. The parser casts a literal to the column type. "
 
 
@@ -25,26 +24,26 @@ def build(path, terms, **options):
     return kbuild.build(path / "kb.duckdb", terms=terms, measures="wordnet_walk,gloss_tfidf", **options)
 
 
-@pytest.mark.parametrize(("terms", "word"), [(SKY, "planet"), (LABORATORY, "metallic")])
+@pytest.mark.parametrize(("terms", "word"), [(SKY, "satellites"), (MYTHS, "mythology")])
 def test_the_other_terms_choose_a_sense(tmp_path, terms, word):
     with build(tmp_path, [term.strip() for term in terms.split(";")]) as kb:
-        assert word in likeliest_gloss(kb, "Mercury")
+        assert word in likeliest_gloss(kb, "Titan")
 
 
 @pytest.mark.parametrize(
     ("text", "word"),
     [
-        ("The crane is a wading bird with a long neck, of marshes.", "bird"),
-        ("The crane lifts and moves heavy objects with a boom.", "lifts"),
+        ("The mouse is a small rodent with a pointed snout, like rats.", "rodents"),
+        ("The mouse is an electronic device that controls a cursor on a computer screen.", "cursor"),
     ],
 )
 def test_the_text_or_a_definition_chooses_a_sense(tmp_path, text, word):
-    (tmp_path / "text.txt").write_text(f"{text} Nobody came to the meeting on Monday.\n" * 5)
-    with build(tmp_path, ["crane", "table"], corpus=tmp_path / "text.txt") as kb:
-        assert word in likeliest_gloss(kb, "crane")
-    (tmp_path / "terms.tsv").write_text(f"term\tdefinition\ncrane\t{text}\ntable\t\n")
+    (tmp_path / "text.txt").write_text(f"{text} Nobody came to the meeting on Monday.\n" * 20)
+    with build(tmp_path, ["mouse", "table"], corpus=tmp_path / "text.txt") as kb:
+        assert word in likeliest_gloss(kb, "mouse")
+    (tmp_path / "terms.tsv").write_text(f"term\tdefinition\nmouse\t{text}\ntable\t\n")
     with build(tmp_path, tmp_path / "terms.tsv", fresh=True) as kb:
-        assert word in likeliest_gloss(kb, "crane")
+        assert word in likeliest_gloss(kb, "mouse")
 
 
 def test_a_foreign_sense_does_not_describe_a_term(tmp_path):

@@ -40,7 +40,7 @@ def test_a_shared_label_does_not_join_two_concepts():
 def test_figures_count_each_pair_once_and_every_unlinked_pair_as_wrong():
     found = relations(
         ("cod", "codling", "synonym", 0.9, np.nan), ("codling", "cod", "synonym", 0.9, np.nan),
-        ("eel", "nut", "synonym", 0.8, np.nan), ("cod", "nut", "synonym", 0.3, np.nan),
+        ("eel", "nut", "synonym", 0.85, np.nan), ("cod", "nut", "synonym", 0.3, np.nan),
         ("eel", "Food", "hypernym", 0.9, 0.5), ("Food", "fish", "hyponym", 0.9, 0.8),
     )  # fmt: skip
     synonyms, broader = synonym_figures(FOOD, found), broader_figures(FOOD, found)

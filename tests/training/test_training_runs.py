@@ -17,8 +17,9 @@ from training.examples import Teacher
 from training.networks import ENGLISH_ONLY, Settings, Sight, Table, outputs_of, train_networks
 from training.parents import Hierarchy, train_projections
 
-THINGS = ["soup", "bread", "cheese", "sauce", "juice", "pie", "salad", "tea", "jam", "cake", "stew", "roll", "tart", "curry", "butter", "syrup"]
-KINDS = ["apple", "onion", "ginger", "lemon", "almond", "honey", "garlic", "mint", "plum", "cherry", "maple", "walnut", "olive", "fig", "lime", "pear", "date", "rye", "oat"]
+_THINGS = "soup bread cheese sauce juice pie salad tea jam cake stew roll tart curry butter syrup dip"
+_KINDS = "apple onion ginger lemon almond honey garlic mint plum cherry maple walnut olive fig lime pear rye"
+THINGS, KINDS = _THINGS.split(), _KINDS.split()
 NOTHING = np.zeros(0, np.uint64)
 
 
