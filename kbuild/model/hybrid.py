@@ -22,7 +22,7 @@ FEWEST_TERMS_IN_CONTEXT = 300
 PAIRS_A_BLOCK = 8_192
 INVERSE_PLACES = np.array([*(TYPES.index(INVERSE[kind]) for kind in TYPES), -1], np.int8)
 # A pair gets the type of the highest probability times worth. Missing a synonym costs most.
-WORTH = np.array([2.5 if kind == "synonym" else 1.0 for kind in TYPES], np.float32)
+WORTH = np.array([1.75 if kind == "synonym" else 1.0 for kind in TYPES], np.float32)
 # Inputs that are 1 where the second network applies, where both terms are in the vocabulary, and for a term
 # with itself.
 IN_CONTEXT, PLACED, SAME = "pair.in_context", "pair.placed", "pair.same_term"

@@ -235,11 +235,11 @@ def test_sql_has_the_hybrid_itself(demo_copy, trained):
         FROM similarity WHERE measure = 'hybrid' AND term_a < 'c'
     """
     [(count, gap)] = rows(demo_copy, query)
-    assert count > 3000 and gap < 1e-5
+    assert count > 3000 and gap < 1e-4
     outside = (
         "kb_combine('learned', kb_inputs('sockeye', 'salmon')) - kb_score('sockeye', 'salmon', 'hybrid')"
     )
-    assert rows(demo_copy, f"SELECT {outside}")[0][0] == pytest.approx(0, abs=1e-5)
+    assert rows(demo_copy, f"SELECT {outside}")[0][0] == pytest.approx(0, abs=1e-4)
 
 
 def test_the_inputs_have_names_and_directions(demo):

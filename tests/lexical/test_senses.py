@@ -33,17 +33,17 @@ def test_the_other_terms_choose_a_sense(tmp_path, terms, word):
 @pytest.mark.parametrize(
     ("text", "word"),
     [
-        ("The mouse is a small rodent with a pointed snout, like rats.", "rodents"),
-        ("The mouse is an electronic device that controls a cursor on a computer screen.", "cursor"),
+        ("The pitcher is an open vessel with a handle and a spout for pouring.", "vessel"),
+        ("The pitcher throws the baseball to the batter on the team.", "baseball"),
     ],
 )
 def test_the_text_or_a_definition_chooses_a_sense(tmp_path, text, word):
     (tmp_path / "text.txt").write_text(f"{text} Nobody came to the meeting on Monday.\n" * 20)
-    with build(tmp_path, ["mouse", "table"], corpus=tmp_path / "text.txt") as kb:
-        assert word in likeliest_gloss(kb, "mouse")
-    (tmp_path / "terms.tsv").write_text(f"term\tdefinition\nmouse\t{text}\ntable\t\n")
+    with build(tmp_path, ["pitcher", "table"], corpus=tmp_path / "text.txt") as kb:
+        assert word in likeliest_gloss(kb, "pitcher")
+    (tmp_path / "terms.tsv").write_text(f"term\tdefinition\npitcher\t{text}\ntable\t\n")
     with build(tmp_path, tmp_path / "terms.tsv", fresh=True) as kb:
-        assert word in likeliest_gloss(kb, "mouse")
+        assert word in likeliest_gloss(kb, "pitcher")
 
 
 def test_a_foreign_sense_does_not_describe_a_term(tmp_path):

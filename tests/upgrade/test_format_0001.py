@@ -119,21 +119,24 @@ def test_the_users_own_names_give_way_and_their_views_follow(folder, caplog):
     assert "what you had named so is now my_label" in caplog.text
 
 
-def test_its_training_scores_and_uris_outlive_a_rebuild(folder):
+def test_its_scores_models_and_uris_outlive_a_rebuild(folder):
     path = folder / "list.duckdb"
     with kbuild.open(path) as kb:
-        before = kb.score("salmon", "trout"), kb.score("salmon", "sockeye", "mine")
-        assert 0 < kb.score("salmon", "zebra fish") < 1
+        imported, trained = kb.score("salmon", "sockeye", "mine"), kb.sql("FROM learned_model")
+        assert 0 < kb.score("salmon", "trout") < 1 and trained.num_rows == 1
+        with pytest.raises(KbuildError, match="run `kbuild build` again"):
+            kb.score("salmon", "zebra fish")
         ids = kb.sql("SELECT concept FROM concept WHERE label IN ('doctor', 'salmon') ORDER BY ALL")
     with kbuild.build(path) as kb:
-        after = kb.score("salmon", "trout"), kb.score("salmon", "sockeye", "mine")
-        assert after == pytest.approx(before, abs=0.01)
+        assert (kb.score("salmon", "sockeye", "mine"), kb.sql("FROM learned_model")) == (imported, trained)
+        assert 0 < kb.score("salmon", "zebra fish") < 1
         assert kb.sql("SELECT concept FROM concept WHERE label IN ('doctor', 'salmon') ORDER BY ALL") == ids
         assert kb.concepts("turkey").values[0][1:] == ("turkey", [], "A bird.")
         assert kb.sql("FROM named").num_rows == 1
         kb.combine("logit")
-        kb.combine(model=folder / "saved.npz")
-        assert kb.score("salmon", "trout") == pytest.approx(after[0], abs=1e-3)
+        with pytest.raises(KbuildError, match="of another release.*run `kbuild train` again on relations"):
+            kb.combine(model=folder / "saved.npz")
+        assert kb.train(folder / "relations.tsv", "learned")["metric"].to_pylist() == ["AUC"]
 
 
 def test_its_decisions_attach_to_concepts(folder):
