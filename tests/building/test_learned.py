@@ -213,7 +213,7 @@ def test_a_direct_parent_is_told_from_a_remote_one(demo):
 
 def test_variants_are_synonyms(tmp_path):
     variants = [
-        ("chandalier", "chandelier"), ("48 in", "48 inch"), ("postgres", "PostgreSQL"), 
+        ("chandalier", "chandelier"), ("48 in", "48 inch"), ("postgres", "PostgreSQL"),
         ("regex", "regular expression"), ("data base", "database"), ("cancer, lung", "lung cancer"),
         ("colour", "color"), ("10kg", "10 kilograms"), ("type II diabetes", "type 2 diabetes"),
     ]  # fmt: skip

@@ -58,7 +58,7 @@ def test_clippings(resources, short, long, clips, abridges):
     [
         ("48 in", "48 inches", 1), ('48" shelf', "48-inch shelf", 1), ("5kg", "5 kilograms", 1),
         ("factor XIII", "factor 13", 1), ("history of art", "history, art", 1),
-        ("48 in", "48 ft", 0), ("1990s", "1990 seconds", 0), ("Be stars", "stars", 0), 
+        ("48 in", "48 ft", 0), ("1990s", "1990 seconds", 0), ("Be stars", "stars", 0),
         ("vitamin a", "vitamin", 0), ("index-only scan", "index scan", 0), ("other fruit", "fruit", 0),
     ],
 )  # fmt: skip
