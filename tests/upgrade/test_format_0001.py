@@ -134,7 +134,7 @@ def test_its_scores_models_and_uris_outlive_a_rebuild(folder):
         assert kb.concepts("turkey").values[0][1:] == ("turkey", [], "A bird.")
         assert kb.sql("FROM named").num_rows == 1
         kb.combine("logit")
-        with pytest.raises(KbuildError, match="of another release.*run `kbuild train` again on relations"):
+        with pytest.raises(KbuildError, match=r"of another release.*run `kbuild train` again on relations"):
             kb.combine(model=folder / "saved.npz")
         assert kb.train(folder / "relations.tsv", "learned")["metric"].to_pylist() == ["AUC"]
 
