@@ -60,7 +60,6 @@ CUES = {
     ],
     IT_IS_ALIAS: [
         *(f"it|they|he|she {_BE} {named}" for named in _OFTEN_NAMED),
-        *(f"this * {_BE} {named}" for named in _OFTEN_NAMED),
         *(f"[,] and {_BE} {named}" for named in _OFTEN_NAMED),
         *(
             f"[its] other|another|alternative [common] name|names|term|terms {which} is|are|include [:]"

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 WEIGHTS = {"stated": 1, "acronym": 1, "or": 0.5, "shared": 0.5, "parenthesis": 0.25}
 HALF = 0.5
 # Raise this when the same text would give other aliases.
-VERSION = 2
+VERSION = 3
 
 
 class Aliases(Measure):

@@ -184,7 +184,8 @@ class _Maker:
         links = list(self.given.links)
         between = {ends(link.a, link.b): link for link in links}
         rejected = self._rejections(between)
-        order = {decision: place for place, decision in enumerate(self.decisions)}
+        # An accepted pair comes in whichever direction scores higher.
+        order = {way: place for place, each in enumerate(self.decisions) for way in (each, each.turned())}
         for pair, decision in entries:
             (a, concept_a), (b, concept_b) = _sides(pair, decision)
             a, b = concept_a or home[a], concept_b or home[b]

@@ -93,11 +93,13 @@ def test_short_definitions_come_from_the_best_source_at_hand(wiktionary, json_li
         {"title": "Cat", "text": "The cat of St. Ives is a pet. It purrs."},
         {"title": "Dog", "text": "Dog may refer to several things."},
         {"title": "Water", "text": "Water is wet."},
+        {"title": "Tom", "text": "The tom of St. Ives is a pet. It purrs."},
     )
     resources = using({"water": "Mine."}, wiktionary=wiktionary, abstracts=abstracts, wordnet=tiny_wordnet)
-    assert describe(resources, ["water", "cat", "dog", "all", "xyzzy"])[0] == [
+    assert describe(resources, ["tom", "water", "cat", "dog", "all", "xyzzy"])[0] == [
+        "The tom of St. Ives is a pet.",
         "Mine.",
-        "The cat of St. Ives is a pet.",
+        "a small hunter with four legs",
         "a tame hunter with four legs and a tail",
         "Everything.",
         None,

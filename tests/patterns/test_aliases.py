@@ -36,6 +36,7 @@ def aliases(resources, terms):
         "Podagra is another name for gout.",
         "Gout is a disease of the joints. It hurts. It is also called podagra.",
         "In medicine, gout is an illness of the joints. This illness is also known as podagra.",
+        "Gout is painful. Other names for this ailment include podagra.",
         "Gout is a disease that hurts, and is often called podagra.",
         "Gout is a disease also called podagra.",
         "Gout is a disease. Other names include podagra.",
