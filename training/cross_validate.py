@@ -15,7 +15,7 @@ from kbuild.model.evidence import Evidence
 from kbuild.model.fine_tuning import Examples, learn
 from kbuild.model.hybrid import INVERSE_PLACES, Model, Predictions, both_ways, setting_of
 from kbuild.model.labeller import likeliest_labels, train_labeller
-from kbuild.model.labels import UNRELATED, type_of
+from kbuild.model.labels import TYPE_NAMES, type_of
 from kbuild.model.model_file import from_bytes, shipped
 from kbuild.model.overlap import hash_pairs
 from kbuild.model.relation_types import CONFIDENT, GOOD_NEIGHBOUR, TYPES
@@ -41,7 +41,6 @@ from training.train import in_fold, model_path
 
 WORKERS = Workers()
 WORD_SETS = (*NEVER_TRAINED_ON, *JUDGEMENTS, *RELATIONS)
-TYPE_NAMES = np.array([*TYPES, UNRELATED])
 LEFT_OUT = [build for build in BUILDS if build.fold is not None and build.kind in (PREFERRED, LABELS)]
 # Those of bare English labels, as the protocols have them.
 PLAIN = [

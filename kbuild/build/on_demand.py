@@ -13,7 +13,7 @@ from kbuild.build.vocabulary import PASSING_SOURCES
 from kbuild.measures.registry import MEASURES, choose
 from kbuild.measures.resources import Resources
 from kbuild.model.evidence import Evidence
-from kbuild.model.hybrid import INVERSE_PLACES, Predictions, setting_of
+from kbuild.model.hybrid import Predictions, setting_of
 from kbuild.model.model_file import shipped, shipped_digest
 from kbuild.model.relation_types import TYPES
 from kbuild.runtime.arrays import Bools, locate, pair_codes, pairs_of
@@ -94,7 +94,7 @@ def score_on_demand(
     if "hybrid" not in measures:
         return evidence.scores
     predictions = judge_elsewhere(con, evidence, Workers())
-    types = np.array([*TYPES, None])[np.where(turned, INVERSE_PLACES[predictions.types], predictions.types)]
+    types = np.array([*TYPES, None])[predictions.types_facing(turned)]
     return evidence.scores | {
         "hybrid": predictions.scores,
         "type": types,

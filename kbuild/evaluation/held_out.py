@@ -12,12 +12,11 @@ from kbuild.evaluation import metrics
 from kbuild.model.evidence import Evidence
 from kbuild.model.fine_tuning import Examples, learn, links_of
 from kbuild.model.graph import Neighbourhood
-from kbuild.model.hybrid import INVERSE_PLACES, Model, both_ways, setting_of
+from kbuild.model.hybrid import Model, both_ways, setting_of
 from kbuild.model.labeller import knows_labels, likeliest_labels
-from kbuild.model.labels import UNRELATED, type_of
+from kbuild.model.labels import TYPE_NAMES, UNRELATED, type_of
 from kbuild.model.model_file import shipped
 from kbuild.model.overlap import hash_pairs
-from kbuild.model.relation_types import TYPES
 from kbuild.runtime.arrays import Floats
 from kbuild.runtime.progress import Progress
 from kbuild.runtime.workers import Workers
@@ -97,9 +96,7 @@ def _figure(
         label_of = {
             type_of(label): label for label, _ in reversed(Counter(given.labels.tolist()).most_common())
         }
-        types = np.array([*TYPES, UNRELATED])[
-            np.where(turned, INVERSE_PLACES[predictions.types], predictions.types)
-        ]
+        types = TYPE_NAMES[predictions.types_facing(turned)]
         guessed = [label_of.get(kind, "") for kind in types]
     return "F1", metrics.weighted_f1(held.labels[scored].tolist(), guessed)
 

@@ -93,7 +93,8 @@ class Usage:
         """For each sense, given its term, and its `words` as a row of counts of the lemmas."""
         resources = self._resources
         # Every sense has the term's own words, so they tell none from another.
-        words = words - words.multiply(count_words(self._names, lemmas).sign()[term])
+        names = analyse(self._terms, resources.lemmatizer)
+        words = words - words.multiply(count_words(names, lemmas).sign()[term])
         words = scaled(words.tocsr().sqrt(), self._general.idf_of(lemmas))
         totals = words.sum(axis=1)
         words, amount = (
@@ -117,10 +118,6 @@ class Usage:
             own = analyse([resources.definitions.get(each, "") for each in self._terms], resources.lemmatizer)
             fit += BY_DEFINITION * _products(count_words(own, lemmas).sign(), lemmas, term, words, lemmas)
         return fit.clip(-STRONGEST_FIT, STRONGEST_FIT)
-
-    @cached_property
-    def _names(self) -> Shard:
-        return analyse(self._terms, self._resources.lemmatizer)
 
 
 def _chances(general: WordFrequencies, lemmas: pa.Array) -> Floats:

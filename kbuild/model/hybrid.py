@@ -13,7 +13,7 @@ from kbuild.model.labels import LABELS, TYPES_OF_LABELS, any_of
 from kbuild.model.links import Links
 from kbuild.model.network import Network, sigmoid, softmax
 from kbuild.model.relation_types import GOOD_NEIGHBOUR, INVERSE, TYPES
-from kbuild.runtime.arrays import Floats, Ints, locate
+from kbuild.runtime.arrays import Bools, Floats, Ints, locate
 from kbuild.runtime.workers import Workers
 
 OUTPUTS = ("closeness", *LABELS)
@@ -37,6 +37,10 @@ class Predictions(NamedTuple):
     confidence: Floats
     # For a hypernym or hyponym: the probability that no term of the vocabulary lies between the two.
     direct: Floats
+
+    def types_facing(self, turned: Bools) -> Ints:
+        """The types, inverted for the pairs that were asked for the other way round."""
+        return np.where(turned, INVERSE_PLACES[self.types], self.types)
 
 
 class Setting(NamedTuple):
@@ -67,10 +71,6 @@ class Model:
     links: np.ndarray = field(default_factory=lambda: np.zeros((0, 3), str))
     labeller: Network | None = None
     labelled_pairs: Ints = field(default_factory=lambda: np.zeros(0, np.uint64))
-
-    @property
-    def measures(self) -> list[str]:
-        return [name.removesuffix(".score") for name in self.first.inputs if name.endswith(".score")]
 
     @property
     def inputs(self) -> list[str]:

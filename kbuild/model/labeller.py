@@ -8,9 +8,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from kbuild.model.evidence import Evidence, matrix
-from kbuild.model.labels import UNRELATED, type_of
+from kbuild.model.labels import TYPE_NAMES, type_of
 from kbuild.model.network import Network, in_order, mirror, softmax
-from kbuild.model.relation_types import INVERSE, TYPES
+from kbuild.model.relation_types import INVERSE
 from kbuild.runtime.arrays import Bools, Floats, Ints
 from kbuild.runtime.progress import Progress
 
@@ -53,7 +53,7 @@ def type_probabilities(labeller: Network, chances: Floats) -> Floats:
     types = [
         INVERSE[kind] if name.endswith("_ba") else kind for kind, name in zip(types, outputs, strict=True)
     ]
-    return chances @ (np.array(types)[:, None] == np.array([*TYPES, UNRELATED])).astype(np.float32)
+    return chances @ (np.array(types)[:, None] == TYPE_NAMES).astype(np.float32)
 
 
 def knows_labels(labeller: Network, labels: Iterable[str]) -> bool:

@@ -22,8 +22,10 @@ LABELS = {
     "related": "related",
     UNRELATED: UNRELATED,
 }
-# [label, type], with "unrelated" as a last type.
-TYPES_OF_LABELS = np.array([*LABELS.values()])[:, None] == np.array([*TYPES, UNRELATED])
+# By position, so -1 is "unrelated".
+TYPE_NAMES = np.array([*TYPES, UNRELATED])
+# [label, type]
+TYPES_OF_LABELS = np.array([*LABELS.values()])[:, None] == TYPE_NAMES
 
 # The type says what the second term is to the first.
 _NAMES = {

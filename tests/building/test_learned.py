@@ -34,7 +34,8 @@ def test_the_shipped_model_reads_just_what_the_default_measures_give(demo):
     from kbuild.store.evidence import read_all
 
     evidence, _ = read_all(demo.connection, with_vectors=False)
-    assert shipped().measures == list(DEFAULT)
+    scored = [name.removesuffix(".score") for name in shipped().first.inputs if name.endswith(".score")]
+    assert scored == list(DEFAULT)
     assert {name for name in shipped().second.inputs if name.split(".")[0] in DEFAULT} == set(
         evidence.features()
     )
