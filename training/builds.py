@@ -12,7 +12,8 @@ from kbuild.build.vocabulary import Vocabulary as Terms
 from kbuild.build.vocabulary import gather_vocabulary
 from kbuild.measures.embeddings import embed_terms
 from kbuild.measures.kernels import DenseCosine
-from kbuild.measures.parents import EmbeddingParent, Projections
+from kbuild.measures.parents import EmbeddingParent
+from kbuild.measures.projections import Projections
 from kbuild.measures.registry import choose
 from kbuild.measures.resources import Resources
 from kbuild.model.evidence import Evidence

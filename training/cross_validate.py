@@ -25,7 +25,8 @@ from kbuild.runtime.progress import Progress
 from kbuild.runtime.workers import Workers
 from kbuild.sources.gold import Gold
 from training.builds import BUILDS, EXTRACTED, LABELS, PREFERRED, Build
-from training.data import FOLDS, gold, gold_pairs, lemma_hashes
+from training.cross_validate_placing import placing, suspicions
+from training.data import FOLDS, gold, gold_pairs, lemma_hashes, model_path
 from training.examples import (
     JUDGEMENTS,
     LABELLED,
@@ -37,7 +38,7 @@ from training.examples import (
 )
 from training.figures import Figures, Relations, broader_figures, means, show, synonym_figures
 from training.networks import ENGLISH_ONLY, FAMILIES, without
-from training.train import in_fold, model_path
+from training.train import in_fold
 
 WORKERS = Workers()
 WORD_SETS = (*NEVER_TRAINED_ON, *JUDGEMENTS, *RELATIONS)
@@ -261,7 +262,8 @@ def given_half() -> None:
 
 
 PARTS = {
-    part.__name__: part for part in (vocabularies, health, extracted, words, ablations, typing, given_half)
+    part.__name__: part
+    for part in (vocabularies, health, extracted, words, ablations, typing, given_half, placing, suspicions)
 }
 
 if __name__ == "__main__":

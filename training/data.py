@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from kbuild.corpus.shard import analyse
@@ -34,6 +35,14 @@ FOLDS = (
     ("plos", "d3fend", "esco_occupations", "sqlite", "apache"),
     ("envo", "reegle", "google_products", "health", "django", "debian"),
 )
+
+
+def model_path(fold: int | None) -> Path:
+    return WORK / f"model-{fold}.npz"
+
+
+def ranker_path(fold: int | None) -> Path:
+    return WORK / f"ranker-{fold}.npz"
 
 
 def fold_of(source: str) -> int | None:
@@ -164,9 +173,16 @@ class Vocabulary:
             for label in labels
             if label.lower() in places
         ]
-        parents = [(numbers[c], numbers[p]) for c in numbers for p in self.broader.get(c, ()) if p in numbers]
-        columns = (np.array(rows, int).reshape(-1, 2).T for rows in (labelling, parents))
-        return Concepts(graph(*next(columns), len(terms), len(numbers)), graph(*next(columns), len(numbers)))
+        return Concepts(
+            graph(*np.array(labelling, int).reshape(-1, 2).T, len(terms), len(numbers)), self.parents
+        )
+
+    @cached_property
+    def parents(self) -> sparse.csr_array:
+        """[concept, parent], in the order of `labels`."""
+        numbers = {concept: number for number, concept in enumerate(self.labels)}
+        links = [(numbers[c], numbers[p]) for c in numbers for p in self.broader.get(c, ()) if p in numbers]
+        return graph(*np.array(links, int).reshape(-1, 2).T, len(numbers))
 
 
 def _merged(labels: dict[str, list[str]]) -> dict[str, list[str]]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from kbuild.measures.embeddings import embed_terms
 from kbuild.measures.kernels import DenseCosine
-from kbuild.measures.parents import Projection, Projections
+from kbuild.measures.projections import Projection, Projections
 from kbuild.model.optimiser import Weights, minimise
 from kbuild.runtime.arrays import Floats, Ints
 from kbuild.sources.wordnet import WordNet

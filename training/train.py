@@ -1,6 +1,7 @@
 """Trains the shipped models, and writes them into the package: python -m training.train [STEP...]
 
-The steps are `parents`, `builds` and `networks`. Each leaves its result for the next, and all run by default.
+The steps are `parents`, `builds`, `networks`, `lessons` and `ranker`. Each leaves its result for the next,
+and all run by default.
 """
 
 import multiprocessing
@@ -14,27 +15,35 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from kbuild.measures import parents as parent_measure
+from kbuild.measures import projections
 from kbuild.model import model_file
 from kbuild.model.hybrid import Model
 from kbuild.model.network import Network
 from kbuild.model.overlap import hash_pairs, pair_hashes
+from kbuild.placement import placer
 from kbuild.runtime.arrays import Bools, Floats, Ints
 from kbuild.runtime.workers import available_cores
 from kbuild.sources.wordnet import write_gloss_corpus
 from training import parents
 from training.builds import BUILDS, LABELS, PREFERRED, SUPPLIES, Build, projections_file
 from training.calibration import train_calibration
-from training.data import FOLDS, WORK, gold, gold_pairs, lemma_hashes, plain_resources, vocabulary
+from training.data import (
+    FOLDS,
+    WORK,
+    gold,
+    gold_pairs,
+    lemma_hashes,
+    model_path,
+    plain_resources,
+    ranker_path,
+    vocabulary,
+)
 from training.examples import JUDGEMENTS, NEVER_TRAINED_ON, RELATIONS, TRAINED_ON, Teacher, always_withheld
 from training.networks import Settings, Table, outputs_of, train_networks
+from training.placing import COURSES, Course, train_ranker
 
 # The fold after the last leaves out nothing.
 WHOLE = len(FOLDS)
-
-
-def model_path(fold: int) -> Path:
-    return WORK / f"model-{fold}.npz"
 
 
 def in_fold(name: str, fold: int) -> Bools:
@@ -66,7 +75,7 @@ def tables() -> list[Table]:
 def train_parents() -> None:
     hierarchies()
     side_by_side(_train_projections, range(WHOLE + 1))
-    Path(str(parent_measure.SHIPPED)).write_bytes(projections_file(None).read_bytes())
+    Path(str(projections.SHIPPED)).write_bytes(projections_file(None).read_bytes())
 
 
 def _train_projections(fold: int) -> None:
@@ -120,7 +129,26 @@ def train_hybrid() -> None:
     model_file.save_model(model, Path(str(model_file.SHIPPED)))
 
 
-STEPS = {"parents": train_parents, "builds": make_builds, "networks": train_hybrid}
+def make_lessons() -> None:
+    side_by_side(Course.make, COURSES)
+
+
+def train_rankers() -> None:
+    side_by_side(_train_ranker, range(WHOLE + 1))
+    Path(str(placer.SHIPPED)).write_bytes(ranker_path(WHOLE).read_bytes())
+
+
+def _train_ranker(fold: int) -> None:
+    placer.save_ranker(train_ranker([course for course in COURSES if course.fold != fold]), ranker_path(fold))
+
+
+STEPS = {
+    "parents": train_parents,
+    "builds": make_builds,
+    "networks": train_hybrid,
+    "lessons": make_lessons,
+    "ranker": train_rankers,
+}
 
 if __name__ == "__main__":
     WORK.mkdir(parents=True, exist_ok=True)

@@ -6,8 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from kbuild.corpus.phrases import LINKS
-from kbuild.languages.stop_words import STOP_WORDS
+from kbuild.languages.stop_words import LINKS, STOP_WORDS
 from kbuild.languages.units import UNITS
 from training.data import DATA, Vocabulary, gold, read_lines
 

@@ -54,8 +54,9 @@ class Exporting(Database):
         from kbuild.store.selection import select
 
         format = find_format(to)
-        confidence = format.min_confidence if min_confidence is None else min_confidence
-        selection = select(self._sealed, types or format.types, confidence, review, new)
+        selection = select(
+            self._sealed, types or format.types, min_confidence, review, new, format.min_confidence
+        )
         export = run_export(
             self._sealed, self.path, to, Path(path).expanduser(), selection, overwrite, options
         )

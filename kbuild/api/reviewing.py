@@ -43,12 +43,22 @@ class Reviewing(Database):
 
         return is_shared_label(self._sealed, term)
 
-    def accept(self, term_a: "Name", term_b: "Name", type: str | None = None) -> "Outcome":
+    def accept(
+        self, term_a: "Name", term_b: "Name", type: str | None = None, definition: str | None = None
+    ) -> "Outcome":
         """Put the pair in the thesaurus. `type` is what term_b is to term_a; by default it stays as it is.
 
-        Each side is a term, a concept's URI or id, or a term with its concept. A new term is added.
+        Each side is a term, a concept's URI or id, or a term with its concept. A new term is added,
+        with its `definition`. Accepting two imported concepts as synonyms merges the first into the second.
         """
-        return self._decide(term_a, term_b, "accepted", type and relation_type(type))
+        return self._decide(term_a, term_b, "accepted", type and relation_type(type), definition)
+
+    def merge(self, concept_a: "Name", concept_b: "Name") -> "Outcome":
+        """Merge the first concept into the second, which takes its labels and links."""
+        from kbuild.store.outcomes import merge
+
+        with self._writing() as con:
+            return merge(con, concept_a, concept_b)
 
     def reject(self, term_a: "Name", term_b: "Name") -> "Outcome":
         """Keep the pair out of the thesaurus."""
@@ -58,14 +68,23 @@ class Reviewing(Database):
         """Withdraw your decision on a pair, if there is one."""
         return self._decide(term_a, term_b, None)
 
-    def _decide(self, a: "Name", b: "Name", verdict: str | None, type: str | None = None) -> "Outcome":
+    def _decide(
+        self,
+        a: "Name",
+        b: "Name",
+        verdict: str | None,
+        type: str | None = None,
+        definition: str | None = None,
+    ) -> "Outcome":
         from kbuild.store.outcomes import decide
 
         with self._writing() as con:
-            return decide(con, a, b, verdict, type)
+            return decide(con, a, b, verdict, type, definition)
 
     def decisions(self) -> "pa.Table":
-        """Every decision: term_a, term_b, verdict, type, source, decided_at (UTC), concept_a, concept_b."""
+        """Every decision: term_a, term_b, verdict, type, source, decided_at (UTC), concept_a, concept_b,
+        and merged.
+        """
         from kbuild.store.decisions import all_decisions
 
         return all_decisions(self._sealed)
@@ -73,7 +92,7 @@ class Reviewing(Database):
     def undecided(
         self, top: int | None = None, *, types: str | Sequence[str] = (), term: str | None = None
     ) -> "pa.Table":
-        """The relations with no decision, most useful first, one row for both directions.
+        """The relations that a decision would change something about, most useful first, each pair once.
 
         Columns: term_a, term_b, type, confidence, score, usefulness, concept_a, concept_b.
         """

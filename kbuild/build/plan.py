@@ -16,6 +16,7 @@ from kbuild.measures.registry import DEFAULT, choose
 from kbuild.measures.resources import Resources
 from kbuild.model.hybrid import Model
 from kbuild.model.model_file import OtherVersion, from_bytes, shipped, shipped_digest
+from kbuild.placement.placer import ranker_digest
 from kbuild.runtime.cache import CACHE_VERSION, digest
 from kbuild.runtime.errors import KbuildError
 from kbuild.runtime.options import RECIPE_OPTIONS, RUN_OPTIONS
@@ -65,6 +66,8 @@ class Plan:
             self.recipe = _with_trained_measures(self.recipe, self.path)
         _check_recipe(self.recipe, names | set(previous.imported if previous else ()))
         self.model = self._model() if has_all_inputs or self.recipe.method == "learned" else None
+        if self.request.options.top_concept and not self.model:
+            raise KbuildError("a draft hierarchy needs the default measures; give --top-concept '' for none")
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
@@ -138,6 +141,7 @@ class Plan:
             "wordnet": resources.lemmatizer.key,
             "encoder": resources.encoder.key if embeds and resources.encoder else None,
             "model": shipped_digest(),
+            "ranker": ranker_digest(),
             "measures": {measure.name: measure.parameters for measure in self.measures},
             "versions": {name: version(name) for name in ("kbuild", "duckdb", "numpy", "scipy", "numba")},
         }

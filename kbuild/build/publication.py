@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from kbuild.build.placement_means import means_of
 from kbuild.build.plan import Plan
 from kbuild.build.vocabulary import Vocabulary
 from kbuild.measures.registry import MEASURES
@@ -14,10 +16,14 @@ from kbuild.measures.resources import Resources
 from kbuild.model.evidence import Evidence
 from kbuild.model.graph import Neighbourhood
 from kbuild.model.hybrid import Predictions, both_ways
-from kbuild.runtime.arrays import Floats
+from kbuild.placement.branches import branch_shares
+from kbuild.runtime.arrays import Floats, locate
 from kbuild.runtime.progress import Progress
 from kbuild.store.evidence import evidence_rows
+from kbuild.store.likely_links import kin_rows, likely_rows
+from kbuild.store.placement import learn_placement
 from kbuild.store.publish import MeasureRow, PairBlock, Publication
+from kbuild.thesaurus.drafting import POSSIBLE
 
 _PAIRS_A_BLOCK = 250_000
 
@@ -50,6 +56,9 @@ def make_publication(
         tables.append({"term_example": examples.append_column("term", names.take(mentions.examples["term"]))})
     if judgement:
         tables.append({"learned_evidence": evidence_rows(evidence, judgement.around)})
+        tables.append({"likely_link": kin_rows(evidence, judgement.predictions)})
+        if vocabulary.tops:
+            tables.append({"likely_link": _branch_rows(vocabulary.tops, evidence, judgement.around)})
     rows = [_measure_row(name, evidence, sample) for name, sample in samples.items()]
     rows += [MeasureRow(name, MEASURES[name].family, skipped=reason) for name, reason in plan.skipped.items()]
     joined = {
@@ -59,9 +68,26 @@ def make_publication(
     blocks = _blocks(evidence, judgement, plan.recipe.method == "learned", resources.progress)
     accepted = sorted(term for term, source in vocabulary.sources.items() if source == "decision")
     record = plan.record | {"accepted_terms": accepted}
+    encoder = resources.encoder if plan.record["encoder"] else None
+    means = means_of(resources, encoder.key, lambda: encoder) if encoder else None
     return Publication(
-        pa.table(terms), rows, evidence.known, blocks, joined, record, plan.recipe, plan.choice
+        pa.table(terms),
+        rows,
+        evidence.known,
+        blocks,
+        joined,
+        record,
+        plan.recipe,
+        plan.choice,
+        partial(learn_placement, means=means, workers=resources.workers) if means else None,
     )
+
+
+def _branch_rows(names: Sequence[str], evidence: Evidence, around: Neighbourhood) -> pa.Table:
+    tops = locate(evidence.terms, names)
+    shares = branch_shares(tops, evidence.term_features.get("embedding.vector"), around)
+    term, top = (shares >= POSSIBLE).nonzero()
+    return likely_rows(evidence.terms, "top", term, tops[top], shares[term, top])
 
 
 def _measure_row(name: str, evidence: Evidence, sample: Floats) -> MeasureRow:

@@ -16,7 +16,8 @@ from kbuild.sources.gold import read_pairs
 from kbuild.sources.skos import Thesaurus, thesaurus_of
 from kbuild.sources.terms import TermList, first_few, joined, summary
 from kbuild.store.carrying import Legacy
-from kbuild.store.loading import table_of
+from kbuild.store.loading import table_of, text_table
+from kbuild.store.lookup import tidy
 from kbuild.thesaurus.given import Given
 from kbuild.thesaurus.identifiers import sense_id
 from kbuild.thesaurus.pairs import Pair
@@ -24,6 +25,7 @@ from kbuild.thesaurus.respelling import respellings
 
 MOST_TERMS = 1_000_000
 MOST_EXHAUSTIVE_TERMS = 4_000
+MOST_TOPS = 300
 # Terms from these say nothing of the field, so that no given pair changes the score of another.
 PASSING_SOURCES = ("pairs", "decision")
 
@@ -38,6 +40,7 @@ class Vocabulary:
     thesaurus: Thesaurus | None = None
     # How many files the thesaurus comes from.
     thesaurus_files: int = 0
+    tops: list[str] = field(default_factory=list)
     listed_definitions: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
 
     @property
@@ -99,8 +102,11 @@ class Vocabulary:
                 for c, texts in thesaurus.definitions.items()
                 for text in texts
             ]
-        definitions = {"given_definition": table_of(rows, "term", "definition", "concept")}
-        return definitions | (thesaurus.tables if thesaurus else {})
+        own = {
+            "given_definition": table_of(rows, "term", "definition", "concept"),
+            "top_concept": text_table(term=self.tops),
+        }
+        return own | (thesaurus.tables if thesaurus else {})
 
 
 def gather_vocabulary(resources: Resources, legacy: Legacy | None = None) -> Vocabulary:
@@ -109,10 +115,12 @@ def gather_vocabulary(resources: Resources, legacy: Legacy | None = None) -> Voc
     vocabulary = Vocabulary(is_open=extracts or bool(options.terms))
     _add_listed(vocabulary, resources)
     if extracts:
-        vocabulary.add_unlisted(found := _extracted(resources), "corpus")
+        vocabulary.add_unlisted(found := extracted_terms(resources), "corpus")
         if not vocabulary.sources:
             raise KbuildError("the corpus is too small to find terms in; give --terms")
         resources.progress.note(f"Found {len(found):,} terms in the corpus: {first_few(found)}")
+    if options.top_concept:
+        _add_tops(vocabulary, [tidy(term) for term in options.top_concept])
     for path in options.pairs:
         term_a, term_b = read_pairs(path, options.encoding)
         vocabulary.add_pairs(term_a, term_b)
@@ -155,7 +163,17 @@ def _add_listed(vocabulary: Vocabulary, resources: Resources) -> None:
         resources.progress.note(summary(reading, vocabulary.thesaurus))
 
 
-def _extracted(resources: Resources) -> list[str]:
+def _add_tops(vocabulary: Vocabulary, names: list[str]) -> None:
+    if vocabulary.thesaurus:
+        raise KbuildError("an imported thesaurus has its own top concepts; give --top-concept '' for none")
+    if len(names) > MOST_TOPS or not all(names):
+        raise KbuildError(f"--top-concept takes up to {MOST_TOPS:,} terms, and no blank one")
+    vocabulary.add_unlisted(names, "top")
+    terms = vocabulary.terms
+    vocabulary.tops = list(dict.fromkeys(terms[place] for place in locate(terms, names)))
+
+
+def extracted_terms(resources: Resources) -> list[str]:
     from kbuild.extraction.terms import extract_terms
 
     if not resources.has("corpus"):

@@ -18,6 +18,7 @@ GROUPS = (
     "querying",
     "building",
     "reviewing",
+    "taxonomy",
     "exporting",
     "combining",
     "evaluating",

@@ -52,6 +52,9 @@ def build(
     top: Annotated[int | None, _option("Relations", "Neighbours to keep a term (10).", "N")] = None,
     k_percent: Annotated[float | None, _option("Relations", "Keep this share of them instead.", "K")] = None,
     min_score: Annotated[float | None, _option("Relations", "Keep none that scores less.", "S")] = None,
+    top_concept: Annotated[
+        list[str] | None, _option("Relations", "A term for the top of the draft hierarchy.", "TERM")
+    ] = None,
     cache: Annotated[Path | None, _option("Machine", "The cache folder.", "DIR")] = None,
     jobs: Annotated[int | None, _option("Machine", "Threads to use (all cores).", "N")] = None,
     scheduler: Annotated[str | None, _option("Machine", "A Dask scheduler to work on.", "ADDRESS")] = None,

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import groupby, islice
 
@@ -105,7 +106,9 @@ class Review:
         while self.position < self.queue.num_rows:
             pair = self.sides(self.position)
             if self.base.is_undecided(*pair):
-                return self.base.explain(*pair)
+                # A link of the draft hierarchy is offered as that, whatever the pair's likeliest type is.
+                [offer] = self.queue.select(["type", "confidence"]).slice(self.position, 1).to_pylist()
+                return replace(self.base.explain(*pair), **offer)
             self.position += 1
         return None
 

@@ -80,13 +80,24 @@ def accept(
             help=f"What B is to A: {', '.join((*TYPES, *OTHER_NAMES))}.", show_default="its present type"
         ),
     ] = None,
+    definition: Annotated[str | None, typer.Option(help="The definition of a new concept.")] = None,
 ) -> None:
     """Put a pair in the thesaurus, through every rebuild. A term that it lacks is added.
 
     Example: kbuild accept my.duckdb salmon fish --type hypernym
     """
     with kbuild.open(kb) as base:
-        confirm(base.accept(term_a, term_b, type))
+        confirm(base.accept(term_a, term_b, type, definition))
+
+
+@app.command()
+def merge(kb: KbArgument, term_a: TermA, term_b: TermB) -> None:
+    """Merge concept A into concept B, which takes its labels and links. A is exported as deprecated.
+
+    Example: kbuild merge my.duckdb aubergine eggplant
+    """
+    with kbuild.open(kb) as base:
+        confirm(base.merge(term_a, term_b))
 
 
 @app.command()
@@ -134,7 +145,7 @@ def undecided(
     top: Annotated[int, typer.Option(min=1, max=2**31, help="How many to list.")] = 20,
     format: FormatOption = Format.table,
 ) -> None:
-    """List the relations that have no decision yet, the most useful first.
+    """List the relations that a decision would change something about, the most useful first.
 
     Example: kbuild undecided my.duckdb --type synonym --top 50
     """

@@ -10,16 +10,11 @@ from scipy import sparse
 
 from kbuild.corpus.shard import analyse
 from kbuild.languages.lemmas import Lemmatizer
-from kbuild.languages.stop_words import STOP_WORDS
+from kbuild.languages.stop_words import ARTICLES, ENDS_HEAD, LINKS, STOP_WORDS
 from kbuild.languages.units import UNITS
 from kbuild.runtime.arrays import offsets
 from kbuild.runtime.strings import is_listed
 
-# What follows one of these describes what came before: "history of art", "diabetes, juvenile".
-_ENDS_HEAD = {"of", "in", "for", "with", "on", "to", "from", "by", "at", "due", ",", "(", ":", "/"}
-_ARTICLES = {"a", "an", "the"}
-# These only link a term's words. Other stop words tell terms apart: "read-only", "not null", "other fruit".
-LINKS = _ARTICLES | {"of", "in", "for", "with", "on", "to", "from", "by", "at", "as", "and", "or", "'s"}
 _TELLING_SIGNS = ("+", "#", "%")
 _NUMBER_AND_LETTERS = re.compile(r"(\d[\d.,]*)([^\W\d]*)")
 _NUMERALS = "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx"
@@ -52,7 +47,7 @@ def _phrase(tokens: list[tuple[str, bool]]) -> Phrase:
     tokens = [
         (
             lemma,
-            minor and not (lemma.isalpha() and (at == len(tokens) or (at == 1 and lemma not in _ARTICLES))),
+            minor and not (lemma.isalpha() and (at == len(tokens) or (at == 1 and lemma not in ARTICLES))),
         )
         for at, (lemma, minor) in enumerate(tokens, 1)
     ]
@@ -60,7 +55,7 @@ def _phrase(tokens: list[tuple[str, bool]]) -> Phrase:
     words = tuple(lemma for lemma, minor in tokens if not minor) or tuple(lemma for lemma, _ in tokens)
     head = ""
     for lemma, minor in tokens:
-        if head and lemma in _ENDS_HEAD:
+        if head and lemma in ENDS_HEAD:
             break
         if not minor and not is_label(lemma) and lemma not in STOP_WORDS:
             head = lemma

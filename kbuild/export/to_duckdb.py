@@ -1,6 +1,7 @@
 """A copy of the knowledge base to pass on, without the corpus's text or the names of the inputs."""
 
 from contextlib import closing
+from dataclasses import replace
 
 from kbuild.export.base import Export, Format
 from kbuild.runtime.errors import KbuildError
@@ -14,7 +15,7 @@ from kbuild.store.tables import metadata
 
 
 def write(export: Export, sentences: bool = False) -> str:
-    if export.selection != Selection():
+    if replace(export.selection, least_for_a_parent=None) != Selection():
         raise KbuildError("the duckdb format copies all relations; leave out the filters")
     if export.path.resolve().with_name(export.path.resolve().name + ".wal").exists():
         raise KbuildError(

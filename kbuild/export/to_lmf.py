@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 from lxml import etree
 
@@ -27,10 +28,11 @@ def write(export: Export, title: str | None = None, email: str = "", license: st
     if not (email and license):
         export.result.notes.append("Before you publish the wordnet, give it an --email and a --license.")
     lexicon = "-".join(["kb", *re.findall("[a-z0-9]+", title.lower())])
+    export.selection = replace(export.selection, for_a_wordnet=True)
     scheme, imported = scheme_of(export), export.rulings.given.imported
     terms = export.held((term for terms in scheme.labels.values() for term in terms), xml_fault)
     synsets = {
-        concept: f"{lexicon}-{digest(concept) if concept in imported else concept}-u"
+        concept: f"{lexicon}-{digest(concept) if ':' in concept else concept}-u"
         for concept in sorted(scheme.labels)
     }
     if not terms:

@@ -1,7 +1,5 @@
 """SKOS as Turtle, RDF/XML, JSON-LD or N-Triples, by the file's ending."""
 
-from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -11,35 +9,24 @@ from pyoxigraph import NamedNode, RdfFormat
 from kbuild.export.base import Export, Fault, Format
 from kbuild.export.concepts import scheme_of
 from kbuild.export.rdf_text import serialized
+from kbuild.export.skos_statements import edition_of, uri_of
 from kbuild.export.xml_text import xml_fault
 from kbuild.model.relation_types import CONFIDENT
 from kbuild.runtime.errors import KbuildError
 from kbuild.runtime.wording import counted
 from kbuild.sources.rdf import (
-    DCTERMS,
     DEFAULT_BASE,
     LOCAL,
-    OWL,
-    SKOS,
     SYNTAXES,
-    TYPE,
-    Statement,
-    both_ways,
-    deprecation,
-    text_of,
 )
 from kbuild.store.concepts import publish_holders, published_holders
-from kbuild.store.connections import Connection
 from kbuild.store.contexts import published_base
-from kbuild.thesaurus.given import Given
 from kbuild.thesaurus.hierarchy import faulty_links
-from kbuild.thesaurus.identifiers import Holder, replaced, republished
-from kbuild.thesaurus.membership import schemes_for
+from kbuild.thesaurus.identifiers import Holder, republished
 from kbuild.thesaurus.scheme import Scheme
 
 # The concept scheme's own URI is the bare base. Its row keeps the base where no built concept's row would.
 SCHEME_HOLDER = Holder(DEFAULT_BASE, "")
-AXIOM = (OWL + "annotatedSource", OWL + "annotatedProperty", OWL + "annotatedTarget")
 
 
 def write(export: Export, base_uri: str | None = None, title: str | None = None, repair: bool = False) -> str:
@@ -51,37 +38,37 @@ def write(export: Export, base_uri: str | None = None, title: str | None = None,
     con, given, notes = export.con, export.rulings.given, export.result.notes
     former_base = published_base(con)
     base = _checked(base_uri or former_base or DEFAULT_BASE)
-    whole = scheme_of(export, repair)
+    whole = scheme_of(
+        export, repair, base if given.imported and base != (former_base or DEFAULT_BASE) else None
+    )
     fault = xml_fault if syntax == RdfFormat.RDF_XML else lambda text: None
     scheme = _fitted(whole, export, fault)
-    new_concepts = scheme.labels.keys() - given.imported
     local = {concept for concept in given.imported if concept.startswith(LOCAL)}
-    if base == DEFAULT_BASE and (new_concepts or local):
+    if base == DEFAULT_BASE and (local or any(":" not in concept for concept in scheme.labels)):
         notes.append(f"New concepts have URIs under {base}. Give your own with --base-uri.")
-    if not repair and (faults := faulty_links(list(export.rulings.current.links))):
+    if not repair and (faults := faulty_links(list(export.rulings.unmerged.links))):
         notes.append(
             f"The imported thesaurus has {counted(len(faults), 'link')} that SKOS checkers flag. "
             "They are kept; --repair drops and lists them."
         )
 
-    kept = _kept_statements(con, whole, base)
-    added = set(_additions(scheme, given, base))
-    homeless = new_concepts if export.selection.new else new_concepts | local
-    added.update(_memberships(export, scheme, sorted(homeless), kept, base, title or export.source.stem))
-    published = published_holders(con)
-    identifiers = {term: concept for term, concept in whole.home.items() if concept not in given.labels}
-    for former, successors in replaced(published, identifiers).items():
-        if base + former not in given.imported:
-            added.add(deprecation(base + former))
-            added.update(
-                Statement(base + former, DCTERMS + "isReplacedBy", base + each) for each in successors
-            )
-    statements = added - kept if export.selection.new else added | _without_former_tops(kept, added)
+    edition = edition_of(
+        con, export.rulings, whole, scheme, base, title or export.source.stem, export.selection.new
+    )
+    statements = edition.statements
+    if edition.homeless:
+        notes.append(
+            f"In no concept scheme, as none of their links leads to one: {', '.join(edition.homeless)}."
+        )
+    if suggested := sum(link.type == "hypernym" and not link.accepted for link in scheme.links):
+        notes.append(f"Of the broader links, {suggested:,} are unreviewed. An editorial note marks each one.")
 
     unfit = {each for each in statements if each.datatype and fault(each.object)}
     for each in sorted(unfit, key=lambda each: each[:3]):
         export.leave_out(each.object, str(fault(each.object)))
     export.draft(export.path).write_bytes(serialized(statements - unfit, syntax))
+    published = published_holders(con)
+    identifiers = {term: concept for term, concept in whole.home.items() if concept not in given.labels}
     holders = republished(published, identifiers) | ({SCHEME_HOLDER} if local else set())
     if holders and (holders, base) != (set(published), former_base):
         export.remember = partial(publish_holders, holders=holders, base=base)
@@ -98,7 +85,7 @@ def _refuse_to_replace_an_edition(export: Export) -> None:
         statements = read_statements(export.path)
         named = {each.subject for each in statements if each.predicate.endswith("#prefLabel")}
         base = published_base(export.con) or DEFAULT_BASE
-        if named.isdisjoint(_uri(concept, base) for concept in export.rulings.given.imported):
+        if named.isdisjoint(uri_of(concept, base) for concept in export.rulings.given.imported):
             return
     raise KbuildError(
         f"{export.path} is no earlier file of additions, and --new writes only those; "
@@ -131,100 +118,6 @@ def _fitted(scheme: Scheme, export: Export, fault: Fault) -> Scheme:
         labels={concept: terms for concept, terms in labels.items() if terms},
         links=[link for link in scheme.links if link.a not in gone and link.b not in gone],
     )
-
-
-def _kept_statements(con: Connection, scheme: Scheme, base: str) -> set[Statement]:
-    """The imported thesaurus, less the labels and links that the concepts no longer have."""
-    links = {link[:3] for link in scheme.links}
-    stated_links = con.execute("SELECT statement, concept_a, concept_b, type FROM thesaurus_link").fetchall()
-    withdrawn = {row[0] for row in stated_links if row[1:] not in links}
-    labels = con.execute("SELECT statement, concept, term FROM thesaurus_label").fetchall()
-    withdrawn.update(statement for statement, concept, term in labels if term not in scheme.labels[concept])
-    rows = con.execute(
-        f"SELECT statement, {', '.join(Statement._fields)} FROM thesaurus_statement"
-    ).fetchall()
-    kept = {Statement(*row[1:]) for row in rows if row[0] not in withdrawn}
-    kept = _without_axioms(kept, {row[1:4] for row in rows if row[0] in withdrawn})
-    return {_located(each, base) for each in kept}
-
-
-def _without_axioms(kept: set[Statement], withdrawn: set[tuple[str, ...]]) -> set[Statement]:
-    """OWL's note on a statement spells it out again, and would bring it back."""
-    parts = {each[:2]: each.object for each in kept if each.predicate in AXIOM}
-    gone = {node for node, _ in parts if tuple(parts.get((node, part)) for part in AXIOM) in withdrawn}
-    return {each for each in kept if each.subject not in gone}
-
-
-def _located(each: Statement, base: str) -> Statement:
-    if each.subject.startswith(LOCAL):
-        each = each._replace(subject=_uri(each.subject, base))
-    if each.object.startswith(LOCAL) and not each.datatype:
-        each = each._replace(object=_uri(each.object, base))
-    return each
-
-
-def _uri(concept: str, base: str) -> str:
-    name = concept.removeprefix(LOCAL)
-    return name if ":" in name else base + name
-
-
-def _additions(scheme: Scheme, given: Given, base: str) -> Iterator[Statement]:
-    """What the knowledge base adds to the imported thesaurus, or all of it if there is none."""
-    for concept, terms in scheme.labels.items():
-        subject, known = _uri(concept, base), given.labels[concept] if concept in given.imported else ()
-        for term in terms:
-            if term not in known:
-                yield text_of(subject, SKOS + ("prefLabel" if term == terms[0] else "altLabel"), term)
-        if not known:
-            yield Statement(subject, TYPE, SKOS + "Concept")
-            if concept in scheme.definitions:
-                yield text_of(subject, SKOS + "definition", scheme.definitions[concept])
-
-    imported = {link[:3] for link in given.links}
-    for link in scheme.links:
-        if link[:3] not in imported:
-            kind = "broader" if link.type == "hypernym" else "related"
-            yield from both_ways(_uri(link.a, base), _uri(link.b, base), kind)
-
-
-def _memberships(
-    export: Export, scheme: Scheme, new: list[str], kept: set[Statement], base: str, title: str
-) -> Iterator[Statement]:
-    """Puts the new concepts into the thesaurus's concept schemes, or into a new one if it has none."""
-    stated = defaultdict(set)
-    for subject, predicate, value, *_ in kept if new else ():
-        if predicate in (SKOS + "inScheme", SKOS + "topConceptOf"):
-            stated[subject].add(value)
-        elif predicate == SKOS + "hasTopConcept":
-            stated[value].add(subject)
-    schemes = {each.subject for each in kept if each[1:3] == (TYPE, SKOS + "ConceptScheme")}
-    if new and not schemes:
-        schemes = {base}
-        yield Statement(base, TYPE, SKOS + "ConceptScheme")
-        yield text_of(base, SKOS + "prefLabel", title)
-    chosen = schemes_for(new, stated, scheme.links) if len(schemes) > 1 else dict.fromkeys(new, schemes)
-    has_parent = {link.a for link in scheme.links if link.type == "hypernym"}
-    for concept in new:
-        for uri in chosen[concept]:
-            yield Statement(_uri(concept, base), SKOS + "inScheme", uri)
-            if concept not in has_parent:
-                yield Statement(_uri(concept, base), SKOS + "topConceptOf", uri)
-                yield Statement(uri, SKOS + "hasTopConcept", _uri(concept, base))
-    if homeless := [scheme.name(concept) for concept in new if not chosen[concept]]:
-        export.result.notes.append(
-            f"In no concept scheme, as none of their links leads to one: {', '.join(homeless)}."
-        )
-
-
-def _without_former_tops(kept: set[Statement], added: set[Statement]) -> set[Statement]:
-    """A top concept that has been given a parent is no longer one."""
-    moved = {each.subject for each in added if each.predicate == SKOS + "broader"}
-    return {
-        each
-        for each in kept
-        if not (each.predicate == SKOS + "topConceptOf" and each.subject in moved)
-        and not (each.predicate == SKOS + "hasTopConcept" and each.object in moved)
-    }
 
 
 FORMAT = Format(write, min_confidence=CONFIDENT, stream_suffix=".ttl")

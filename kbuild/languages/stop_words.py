@@ -18,3 +18,9 @@ _GROUPS = (
     "however also not only very too just even still again ever never here there once often etc",
 )
 STOP_WORDS = frozenset(word for group in _GROUPS for word in group.split())
+
+# What follows one of these describes what came before: "history of art", "diabetes, juvenile".
+ENDS_HEAD = {"of", "in", "for", "with", "on", "to", "from", "by", "at", "due", ",", "(", ":", "/"}
+ARTICLES = {"a", "an", "the"}
+# These only link a term's words. Other stop words tell terms apart: "read-only", "not null", "other fruit".
+LINKS = ARTICLES | {"of", "in", "for", "with", "on", "to", "from", "by", "at", "as", "and", "or", "'s"}

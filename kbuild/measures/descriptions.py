@@ -5,10 +5,10 @@ from enum import IntEnum
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pyarrow.compute as pc
 
 from kbuild.corpus.mentions import DEFINING
 from kbuild.dictionaries.definitions import ABSTRACTS, OWN, SOURCES, WIKTIONARY, WORDNET
+from kbuild.languages.openings import first_sentences
 from kbuild.measures.senses import STRONGEST_FIT, weighed_glosses
 from kbuild.runtime.arrays import Floats, Ints
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 _TRUST = {OWN: 1e6, WORDNET: 1.0, ABSTRACTS: 0.6, WIKTIONARY: 0.4}
 # A sense that fits no better than this is not what the user means.
 FOREIGN = -0.6
-_AFTER_OPENING = r"(?s)([\p{Ll})]{2}\.)\s+\p{Lu}.*|\n.*"
 
 
 class Source(IntEnum):
@@ -39,7 +38,7 @@ def describe(resources: "Resources", terms: Sequence[str]) -> tuple[list[str | N
     fit = np.zeros(len(terms), np.float32)
     fit[term[best]] = glosses.fit[best]
     best = best[glosses.fit[best] > FOREIGN]
-    openings = pc.replace_substring_regex(glosses.rows["text"].take(best), _AFTER_OPENING, r"\1")
+    openings = first_sentences(glosses.rows["text"].take(best))
     texts: list[str | None] = [None] * len(terms)
     for place, text in zip(term[best].tolist(), openings.to_pylist(), strict=True):
         texts[place] = text

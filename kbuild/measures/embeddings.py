@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from kbuild.corpus.phrases import Phrase, incidence
+from kbuild.languages.openings import with_description
 from kbuild.measures.base import Measure, Scorer
 from kbuild.measures.descriptions import Source, describe
 from kbuild.measures.differences import Wordings
@@ -13,9 +14,7 @@ from kbuild.measures.kernels import DenseCosine, dense_products, unit_rows
 from kbuild.measures.resources import Resources
 from kbuild.runtime.arrays import Floats, Ints, compiled_sums
 from kbuild.runtime.cache import digest
-
-TERM_TOKENS = 32
-DESCRIPTION_TOKENS = 48
+from kbuild.sources.encoder import DESCRIPTION_TOKENS, TERM_TOKENS
 
 
 def _embed(resources: Resources, texts: Sequence[str], limit: int, label: str) -> Floats:
@@ -72,7 +71,7 @@ class EmbeddingDefined(EmbeddingMeasure):
         bare = embed_terms(resources, terms)
         descriptions, sources, fit = describe(resources, terms)
         described = np.flatnonzero(sources != Source.NONE)
-        texts = [f"{terms[term]}: {descriptions[term]}" for term in described.tolist()]
+        texts = [with_description(terms[term], descriptions[term]) for term in described.tolist()]
         vectors = bare.copy()
         vectors[described] = _embed(resources, texts, DESCRIPTION_TOKENS, "Embedding definitions")
         return _DefinedScorer(vectors, bare, sources, fit)

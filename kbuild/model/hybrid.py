@@ -27,6 +27,8 @@ WORTH = np.array([1.75 if kind == "synonym" else 1.0 for kind in TYPES], np.floa
 # with itself.
 IN_CONTEXT, PLACED, SAME = "pair.in_context", "pair.placed", "pair.same_term"
 
+KIN = ("parent_ab", "parent_ba", "sibling")
+
 Features = dict[str, Floats]
 
 
@@ -37,6 +39,8 @@ class Predictions(NamedTuple):
     confidence: Floats
     # For a hypernym or hyponym: the probability that no term of the vocabulary lies between the two.
     direct: Floats
+    # [pair, one of KIN]: its probability, whatever the pair's type.
+    kinship: Floats
 
     def types_facing(self, turned: Bools) -> Ints:
         """The types, inverted for the pairs that were asked for the other way round."""
@@ -185,7 +189,11 @@ def predictions_of(scores: Floats, by_label: Floats, by_type: Floats) -> Predict
         share = by_label[typed] @ any_of(label) / (by_label[typed] @ any_of(LABELS[label]) + 1e-12)
         direct[typed] = confidence[typed] * share
     return Predictions(
-        scores, np.where(unrelated, -1, best).astype(np.int8), np.where(unrelated, np.nan, confidence), direct
+        scores,
+        np.where(unrelated, -1, best).astype(np.int8),
+        np.where(unrelated, np.nan, confidence),
+        direct,
+        by_label[:, [list(LABELS).index(label) for label in KIN]].astype(np.float16),
     )
 
 

@@ -22,8 +22,8 @@ CONFIDENT = 0.8
 # The learned hybrid's scores follow people's ratings. Below this one, a term is no neighbour by default.
 GOOD_NEIGHBOUR = 0.45
 
-# The taxonomist's words for the two directions of a hierarchy.
-OTHER_NAMES = {"broader": "hypernym", "narrower": "hyponym"}
+# The taxonomist's words for the two directions of a hierarchy, and for another name of a concept.
+OTHER_NAMES = {"broader": "hypernym", "narrower": "hyponym", "label": "synonym"}
 
 
 def relation_type(name: str) -> str:

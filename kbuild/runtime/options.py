@@ -7,7 +7,7 @@ from typing import Any
 
 PATH_OPTIONS = ("wiktionary", "abstracts", "vectors", "wordnet", "cache")
 PATH_LIST_OPTIONS = ("terms", "corpus", "pairs")
-COLUMN_OPTIONS = ("term_column", "text_column")
+NAME_LIST_OPTIONS = ("term_column", "text_column", "top_concept")
 # The recipe holds these, and `train` and `combine` may change it.
 RECIPE_OPTIONS = ("method", "top", "k_percent", "min_score")
 # These hold for one run only.
@@ -35,6 +35,7 @@ class BuildOptions:
     request_budget: int = 10_000
     pairs: tuple[Path, ...] = ()
     extract: bool = False
+    top_concept: tuple[str, ...] = ()
     exhaustive: bool = False
     max_terms: int = 5_000
     measures: tuple[str, ...] = ()
@@ -55,7 +56,7 @@ class BuildOptions:
         for name in values.keys() & PATH_LIST_OPTIONS:
             paths = [values[name]] if isinstance(values[name], str | Path) else values[name]
             values[name] = tuple(Path(path).expanduser() for path in paths)
-        for name in values.keys() & COLUMN_OPTIONS:
+        for name in values.keys() & NAME_LIST_OPTIONS:
             columns = [values[name]] if isinstance(values[name], str | int) else values[name]
             values[name] = tuple(str(column) for column in columns if column != "")
         measures = values.get("measures", ())

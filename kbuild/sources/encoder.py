@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,9 @@ from kbuild.sources.encoder_files import (
     weight_files,
 )
 from kbuild.sources.encoder_settings import Settings, read_settings
+
+TERM_TOKENS = 32
+DESCRIPTION_TOKENS = 48
 
 _NETWORK_FILES = (NETWORK, "model.onnx")
 # A network with this output has all of the model's modules built in.
@@ -93,8 +96,7 @@ class Encoder:
         stage = f"embeddings-{digest(self.key, limit)}"
         hashes = np.array([xxhash.xxh3_64_intdigest(text.encode()) for text in texts], np.uint64)
         wanted, first, places = np.unique(hashes, return_index=True, return_inverse=True)
-        width = _encode(np.zeros((1, 1), np.int64), self).shape[1]
-        vectors, missing = np.zeros((len(wanted), width), np.float16), np.ones(len(wanted), bool)
+        vectors, missing = np.zeros((len(wanted), self._width), np.float16), np.ones(len(wanted), bool)
         for path in store.entries(stage):
             listed = read_entry(path, ["hashes"])
             _, here, there = np.intersect1d(wanted, listed["hashes"] if listed else wanted[:0], True, True)
@@ -113,6 +115,17 @@ class Encoder:
                 store.write(stage, wanted[unsaved], {"hashes": wanted[unsaved], "vectors": vectors[unsaved]})
                 unsaved = rows[:0]
         return vectors[places].astype(np.float32)
+
+    def embed_few(self, texts: Sequence[str], limit: int) -> Floats:
+        """As `embed`, but without the cache and the workers, which take longer than a few texts do."""
+        vectors = np.zeros((len(texts), self._width), np.float16)
+        for members, tokens in self._batches(list(texts), limit) if len(texts) else ():
+            vectors[members] = _encode(tokens, self)
+        return vectors.astype(np.float32)
+
+    @cached_property
+    def _width(self) -> int:
+        return _encode(np.zeros((1, 1), np.int64), self).shape[1]
 
     def _batches(self, texts: list[str], limit: int) -> Iterator[tuple[Ints, Ints]]:
         """Texts of one length go together: no padding is computed, and no text affects another."""
@@ -157,6 +170,7 @@ def _prompt_tokens(path: Path, settings: Settings) -> int:
     return len(whole) - (whole[-1:] != bare[-1:])
 
 
+@cache
 def _tokenizer(path: Path) -> Any:
     from tokenizers import Tokenizer
 

@@ -3,7 +3,7 @@
 import glob
 import re
 from collections.abc import Sequence
-from functools import partialmethod
+from functools import cache, partialmethod
 from pathlib import Path
 
 from kbuild.runtime.errors import KbuildError
@@ -20,6 +20,12 @@ REMEDY = f"Give --embedding-model a folder or hub model with {TOKENIZER} and {NE
 
 def weight_files(network: Path) -> dict[str, Path]:
     """By name, the files in which a large network keeps its weights, such as model.onnx_data."""
+    state = network.stat()
+    return _weight_files(network, state.st_size, state.st_mtime_ns)
+
+
+@cache
+def _weight_files(network: Path, *_state: int) -> dict[str, Path]:
     # In ONNX's protobuf, a tensor's entry "location" is followed by the length of a name, and the name.
     content = network.read_bytes()
     entries = re.finditer(rb"\n\x08location\x12([\x01-\x7f])", content)

@@ -45,12 +45,14 @@ class Reading:
         return None if isinstance(self.content, TermList) else thesaurus_of(self.content, self.path)
 
 
-def read_terms(path: Path, encoding: str = "utf-8") -> TermList:
+def read_terms(path: Path, encoding: str = "utf-8", chosen: Sequence[str] = ()) -> TermList:
     """The distinct terms of any vocabulary."""
-    reading = read_vocabulary(Path(path), encoding)
+    reading = read_vocabulary(Path(path), encoding, chosen)
     if isinstance(reading.content, TermList):
         return reading.content
-    return TermList(thesaurus_of(reading.content, path).terms)
+    thesaurus = thesaurus_of(reading.content, path)
+    definitions = {thesaurus.labels[concept][0]: texts for concept, texts in thesaurus.definitions.items()}
+    return TermList(thesaurus.terms, definitions)
 
 
 def read_vocabulary(

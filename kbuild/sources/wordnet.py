@@ -17,7 +17,7 @@ from kbuild.runtime.arrays import Floats, Ints, offsets
 from kbuild.runtime.cache import Cache, digest
 from kbuild.runtime.files import replacing
 from kbuild.runtime.ragged import gather, highest
-from kbuild.runtime.strings import ends_with, flags
+from kbuild.runtime.strings import ends_with, flags, positions
 from kbuild.sources.wordnet_files import PARTS_OF_SPEECH, convert, find_wordnet, read_files
 
 __all__ = ["WordNet", "find_wordnet", "load_wordnet", "write_gloss_corpus"]
@@ -127,12 +127,11 @@ class WordNet:
             ]
         ).combine_chunks()
         term, pos = readings["term"].to_numpy(), readings["pos"].to_numpy()
-        lemma = pc.index_in(readings["form"], self.lemmas).fill_null(-1).to_numpy().copy()
+        lemma = positions(readings["form"].combine_chunks(), self.lemmas)
         lemma[(pos != ANY_POS) & (self.lemma_senses[lemma, pos] == 0)] = -1
         lost = np.flatnonzero(~np.isin(term, term[lemma >= 0]))
         if len(lost):
-            loose = pc.index_in(_bare(readings["form"].take(lost)), self._bare_lemmas)
-            lemma[lost] = loose.fill_null(-1).to_numpy()
+            lemma[lost] = positions(_bare(readings["form"].take(lost).combine_chunks()), self._bare_lemmas)
         usable = np.flatnonzero(lemma >= 0)
 
         order, starts = self._words_by_lemma

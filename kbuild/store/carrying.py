@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from kbuild.store.connections import Connection
-from kbuild.store.decisions import decision_table
+from kbuild.store.decisions import decision_table, define_terms
 from kbuild.store.loading import append, given, sync_rows, text_table
 from kbuild.store.rulings import DECISION_COLUMNS, read_given, read_rulings
 from kbuild.thesaurus.decisions import ACCEPTED, Decision, Side
@@ -73,11 +73,16 @@ def carry_over(con: Connection, legacy: Legacy, last: list[Holder]) -> list[Hold
     respelled = respellings([*legacy.sources, *mentioned], terms, legacy.homographs)
     sync_rows(con, "homograph", text_table(term=legacy.homographs))
 
-    held = sorted(legacy.held_terms(is_listed(sources)) - terms - respelled.keys())
+    held_terms = legacy.held_terms(is_listed(sources))
+    held = sorted(held_terms - terms - respelled.keys())
     append(con, "term", text_table(term=held, source=["decision"] * len(held)))
 
     before = legacy.rulings
-    added = {Side(term, concept) for concept, labels in before.current.labels.items() for term in labels}
+    define_terms(
+        con,
+        {term: texts[0] for term in held_terms if (texts := before.given.definitions.get(Side(term).key))},
+    )
+    added = {Side(term, concept) for concept, labels in before.unmerged.labels.items() for term in labels}
     added -= {Side(term, concept) for concept, labels in before.given.labels.items() for term in labels}
     edition = Edition(before.given, read_given(con), respelled, frozenset(added))
     _carry_decisions(con, "decision", "source <> 'thesaurus'", edition)
@@ -94,7 +99,8 @@ def _carry_decisions(con: Connection, table: str, among: str, edition: Edition) 
         con, decision_table(list(carried.values())).append_column("row", pa.array(carried, pa.int64()))
     ):
         changes = ", ".join(
-            f"{column} = given.{column}" for column in ("term_a", "term_b", "concept_a", "concept_b")
+            f"{column} = given.{column}"
+            for column in ("term_a", "term_b", "concept_a", "concept_b", "merged")
         )
         con.execute(f"UPDATE {table} SET {changes} FROM given WHERE {table}.rowid = given.row")
 

@@ -5,8 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from kbuild.model.relation_types import CONFIDENT
+from kbuild.sources.rdf import DEFAULT_BASE
 from kbuild.store.connections import Connection
-from kbuild.store.contexts import ENGLISH
+from kbuild.store.contexts import ENGLISH, published_base
+from kbuild.store.drafting import suggested_links
 from kbuild.store.loading import sync_rows, table_of
 from kbuild.store.region import CHANGED, NEEDED, Region
 from kbuild.store.rulings import read_rulings
@@ -17,9 +19,27 @@ from kbuild.thesaurus.identifiers import Holder
 from kbuild.thesaurus.pairs import Pair
 from kbuild.thesaurus.rulings import Rulings
 from kbuild.thesaurus.scheme import Material, Scheme, make_scheme
+from kbuild.thesaurus.uri_patterns import Minter
 
 # The tables hold what an export takes by default.
 STORED = Selection(min_confidence=CONFIDENT)
+
+# The commonest of a concept's terms is its preferred label. A named top concept comes before all, and a term
+# that a decision has added comes after those that were there before it.
+TERMS = """
+SELECT term, CASE
+    WHEN term IN (FROM top_concept) THEN 1::BIGINT << 62
+    WHEN source = 'decision' THEN -epoch_us(first_decided)
+    ELSE frequency
+END, definition
+FROM term LEFT JOIN (
+    SELECT term, min(decided_at) AS first_decided
+    FROM (SELECT unnest([term_a, term_b]) AS term, decided_at FROM decision_history) GROUP BY term
+) USING (term)
+"""
+MENTIONED = """
+SELECT subject AS uri FROM thesaurus_statement UNION SELECT object FROM thesaurus_statement WHERE datatype IS NULL
+"""
 
 # Each label of an imported concept, written in SKOS or as a SKOS-XL resource.
 IMPORTED_LABELS = """
@@ -48,7 +68,10 @@ def derive_scheme(
     repair: bool = False,
     last: Sequence[Holder] | None = None,
     region: Region | None = None,
+    base: str | None = None,
 ) -> Scheme:
+    """A region's scheme has no draft links. `base` is a new one for the URIs of built concepts."""
+    minter = _minter(con, rulings.given, base or published_base(con))
     if rulings.given.imported and selection.review is None:
         # Somebody curated it, so nothing goes in unreviewed unless that is asked for.
         selection = replace(selection, review="accepted")
@@ -58,18 +81,35 @@ def derive_scheme(
         selection = replace(selection, among=NEEDED)
         ids = "SELECT concept FROM concept UNION SELECT identifier FROM concept_uri"
         elsewhere = [each for (each,) in con.execute(f"{ids} EXCEPT {NEEDED}").fetchall()]
-    terms = con.execute(f"SELECT term, frequency, definition FROM term WHERE {among}").fetchall()
+    terms = con.execute(f"{TERMS} WHERE {among}").fetchall()
+    # A thesaurus that is built from terms gets its links from the draft.
+    suggested = selection if rulings.given.imported else replace(selection, types=("synonym",))
+    has_suggestions = selection.review != "accepted" and (
+        rulings.given.imported or selection.takes_type("synonym")
+    )
+    last = last_holders(con, among) if last is None else last
     material = Material(
         rulings,
         selection.accepted(con, rulings.in_force),
-        [] if selection.review == "accepted" else [p for p in selection.pairs(con) if not p.accepted],
+        [pair for pair in suggested.pairs(con) if not pair.accepted] if has_suggestions else [],
         {term: frequency for term, frequency, _ in terms},
         {term: definition for term, _, definition in terms if definition},
         published_holders(con, among),
-        last_holders(con, among) if last is None else last,
+        [holder for holder in last if not minter or minter.allows(holder.identifier)],
         elsewhere,
+        minter,
     )
-    return make_scheme(material, repair)
+    scheme = make_scheme(material, repair)
+    if not region:
+        scheme.links += suggested_links(con, rulings, selection, scheme.home, scheme.links)
+    return scheme
+
+
+def _minter(con: Connection, given: Given, base: str | None) -> Minter | None:
+    def mentioned() -> list[str]:
+        return con.execute(MENTIONED).to_arrow_table()["uri"].to_pylist()
+
+    return Minter(given.labels, mentioned, None if base == DEFAULT_BASE else base) if given.imported else None
 
 
 def refresh_concepts(
@@ -88,18 +128,31 @@ def refresh_concepts(
         of_link, of_pair = (f"({x}_a IN {CHANGED} OR {x}_b IN {CHANGED})" for x in ("concept", "term"))
     concepts = _concept_rows(scheme, rulings.given, region)
     labels = _label_rows(con, scheme, of_concept)
-    links = (
-        (a, b, "broader" if kind == "hypernym" else "related", ACCEPTED if accepted else None, kind, sure)
-        for a, b, kind, sure, accepted in scheme.links
-    )
     omissions = {(*pair[:3], reason) for pair, reason in scheme.omissions}
     sync_rows(con, "concept", table_of(concepts, "concept", "label", "definition", "source"), of_concept)
     columns = ("concept", "term", "language", "kind")
     rows = table_of(labels, *columns, confidence="float32", takes_links="bool")
     sync_rows(con, "label", rows, f"{ENGLISH} AND {of_concept}")
-    rows = table_of(links, "concept_a", "concept_b", "type", "verdict", "relation_type", confidence="float32")
-    sync_rows(con, "concept_link", rows, of_link)
+    _sync_links(con, scheme.links, f"{of_link} AND verdict IS NOT NULL" if region else "true")
+    if region and not rulings.given.imported:
+        home = dict(con.execute("SELECT term, concept FROM label WHERE takes_links").fetchall())
+        settled = _read_links(con, "verdict IS NOT NULL")
+        _sync_links(con, suggested_links(con, rulings, STORED, home, settled), "verdict IS NULL")
     sync_rows(con, "omission", table_of(omissions, "term_a", "term_b", "type", "reason"), of_pair)
+
+
+def _sync_links(con: Connection, links: Sequence[Pair], among: str) -> None:
+    rows = (
+        (a, b, "broader" if kind == "hypernym" else "related", ACCEPTED if accepted else None, kind, sure)
+        for a, b, kind, sure, accepted in links
+    )
+    columns = "concept_a", "concept_b", "type", "verdict", "relation_type"
+    sync_rows(con, "concept_link", table_of(rows, *columns, confidence="float32"), among)
+
+
+def _read_links(con: Connection, among: str = "true") -> list[Pair]:
+    links = "SELECT concept_a, concept_b, relation_type, confidence, verdict IS NOT NULL FROM concept_link"
+    return [Pair(*row) for row in con.execute(f"{links} WHERE {among} ORDER BY ALL").fetchall()]
 
 
 def _concept_rows(scheme: Scheme, given: Given, region: Region | None) -> Iterator[tuple[Any, ...]]:
@@ -153,8 +206,7 @@ def read_scheme(con: Connection) -> Scheme:
             scheme.home[term] = concept
     definitions = con.execute("SELECT concept, definition FROM concept WHERE definition IS NOT NULL")
     scheme.definitions = dict(definitions.fetchall())
-    links = "SELECT concept_a, concept_b, relation_type, confidence, verdict IS NOT NULL FROM concept_link"
-    scheme.links = [Pair(*row) for row in con.execute(f"{links} ORDER BY ALL").fetchall()]
+    scheme.links = _read_links(con)
     omissions = con.execute(
         "SELECT term_a, term_b, type, reason FROM omission ORDER BY reason, term_a, term_b"
     )

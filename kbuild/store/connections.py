@@ -19,8 +19,8 @@ from kbuild.runtime.errors import KbuildError
 
 VERSION_TABLE = "kbuild_version"
 # The newest migration. It is repeated here so that a query need not load Alembic.
-FORMAT_VERSION = "0003"
-EARLIER_FORMATS = ("0001", "0002")
+FORMAT_VERSION = "0004"
+EARLIER_FORMATS = ("0001", "0002", "0003")
 # The oldest DuckDB that can read our files.
 STORAGE_VERSION = "v1.4.0"
 

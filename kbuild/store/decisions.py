@@ -1,13 +1,15 @@
 """Recording decisions, and bringing the relations and concepts in line with them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 
 import pyarrow as pa
 
+from kbuild.sources.rdf import RULE
 from kbuild.store.concepts import refresh_concepts
 from kbuild.store.connections import Connection
 from kbuild.store.loading import append, delete_rows, given, sync_rows, table_of, text_table
+from kbuild.store.queue import DRAFTED
 from kbuild.store.region import CHANGED, Region, find_region
 from kbuild.store.relations import of_terms, refresh_relation
 from kbuild.store.rulings import DECISION_COLUMNS, USERS_DECISIONS, read_rulings
@@ -18,9 +20,10 @@ from kbuild.thesaurus.rulings import Rulings
 FEW_TERMS = 200
 TICK = timedelta(microseconds=1)
 
-PRESENT_TYPES = """
-SELECT term_a, term_b, coalesce(r.type, p.type)
+PRESENT_TYPES = f"""
+SELECT term_a, term_b, coalesce(r.type, d.type, p.type)
 FROM given
+LEFT JOIN ({DRAFTED}) d USING (term_a, term_b)
 LEFT JOIN (SELECT term_a, term_b, type FROM relation) r USING (term_a, term_b)
 LEFT JOIN pair p USING (term_a, term_b)
 """
@@ -33,7 +36,16 @@ ACCEPTED_TERMS = (
 FORGET_TERMS = f"""
 DELETE FROM term
 WHERE source = 'decision' AND term NOT IN ({ACCEPTED_TERMS}) AND term NOT IN (SELECT term FROM known)
-    AND NOT EXISTS (FROM pair WHERE term_a = term)
+    AND NOT EXISTS (FROM pair WHERE term_a = term);
+DELETE FROM given_definition WHERE term NOT IN (SELECT term FROM term)
+"""
+
+DEFINE_TERMS = """
+UPDATE term SET definition = given.definition FROM given
+WHERE term.term = given.term AND (term.definition IS NULL OR source IN ('decision', 'corpus'));
+DELETE FROM given_definition WHERE concept IS NULL AND term IN (SELECT term FROM given SEMI JOIN term USING (term, definition));
+INSERT INTO given_definition BY NAME
+FROM given SEMI JOIN term USING (term, definition) ANTI JOIN given_definition USING (term)
 """
 
 
@@ -56,12 +68,13 @@ def record(
     decisions: Sequence[Decision],
     sheet: str | None = None,
     unchanged: Sequence[Decision] = (),
+    definitions: Mapping[str, str] | None = None,
 ) -> Rulings:
     """Put the decisions, which are on distinct pairs, in place of any earlier ones, and apply them.
 
     An accepted term that the vocabulary lacks is added. A sheet's `unchanged` rows go into the history alone.
     """
-    decisions = _typed(con, rulings, decisions)
+    decisions = [_with_merge(decision) for decision in _typed(con, rulings, decisions)]
     [(last,)] = con.execute("SELECT max(decided_at) FROM decision_history").fetchall()
     # The order of decisions matters, and a clock can be set back.
     now = max(datetime.now(UTC).replace(tzinfo=None), (last or datetime.min) + TICK)
@@ -87,9 +100,28 @@ def record(
     if places:
         con.execute(FORGET_TERMS)
     changed = [*decisions, *(rulings.index.decisions[place] for place in places)]
-    rulings = read_rulings(con, rulings.given)
+    define_terms(con, definitions or {})
+    rulings = read_rulings(con, None if definitions else rulings.given)
     apply_decisions(con, rulings, {name for each in changed for side in each.sides for name in side if name})
     return rulings
+
+
+def define_terms(con: Connection, definitions: Mapping[str, str]) -> None:
+    """Give definitions to terms of the vocabulary. One from the build's inputs stays as it is."""
+    if definitions:
+        with given(con, text_table(term=list(definitions), definition=list(definitions.values()))):
+            con.execute(DEFINE_TERMS)
+
+
+def _with_merge(decision: Decision) -> Decision:
+    """Only a decision that is made on two concepts merges them: no later edition turns one into a merge.
+
+    The rules of a synonym file are no concepts to their owner, and joining them would chain their terms.
+    """
+    concepts = {
+        each for each in (decision.concept_a, decision.concept_b) if each and not each.startswith(RULE)
+    }
+    return decision._replace(merged="a" if decision.makes_synonyms and len(concepts) == 2 else None)
 
 
 def _typed(con: Connection, rulings: Rulings, decisions: Sequence[Decision]) -> list[Decision]:

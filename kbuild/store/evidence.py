@@ -85,6 +85,17 @@ def read_pairs(con: Connection, by_term: Evidence, wanted: Ints | None = None) -
     )
 
 
+def read_vectors(con: Connection) -> tuple[pa.Array, Columns]:
+    """The terms, and by measure their embeddings. There are none if the build kept none that are of use."""
+    vectors = {} if is_outdated(con) else _group("term", _read(con, "vectors"))
+    terms = (
+        _table(con, "terms")["term"].combine_chunks()
+        if "embedding.vector" in vectors
+        else pa.array([], pa.string())
+    )
+    return terms, {name.removesuffix(".vector"): values for name, values in vectors.items()}
+
+
 def read_neighbourhood(con: Connection, size: int) -> Neighbourhood:
     return Neighbourhood(size, **_read(con, "neighbourhood"))
 
@@ -115,10 +126,14 @@ def _column(values: np.ndarray) -> pa.Array:
     )
 
 
-def _read(con: Connection, part: str, condition: str = "true") -> dict[str, np.ndarray]:
+def _table(con: Connection, part: str, condition: str = "true") -> pa.Table:
     query = f"SELECT start, data FROM learned_evidence WHERE part = '{part}' AND {condition}"
     tables = [pa.ipc.open_stream(data).read_all() for _, data in sorted(con.execute(query).fetchall())]
-    table = pa.concat_tables(tables) if tables else pa.table({})
+    return pa.concat_tables(tables) if tables else pa.table({})
+
+
+def _read(con: Connection, part: str, condition: str = "true") -> dict[str, np.ndarray]:
+    table = _table(con, part, condition)
     return {name: _array(table[name].combine_chunks()) for name in table.column_names}
 
 

@@ -10,6 +10,7 @@ from kbuild.model.model_file import OtherVersion, from_bytes, shipped, to_bytes
 from kbuild.model.relation_types import TYPES
 from kbuild.store.connections import Connection
 from kbuild.store.hybrid import clear_hybrid
+from kbuild.store.likely_links import kin_rows
 from kbuild.store.loading import append
 
 
@@ -38,3 +39,5 @@ def write_predictions(con: Connection, evidence: Evidence, predictions: Predicti
     for name in ("confidence", "direct"):
         typed = typed.append_column(name, pa.array(getattr(predictions, name)[rows], from_pandas=True))
     append(con, "pair", typed)
+    con.execute("DELETE FROM likely_link WHERE type <> 'top'")
+    append(con, "likely_link", kin_rows(evidence, predictions))

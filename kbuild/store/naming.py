@@ -20,6 +20,10 @@ SELECT term, if(source = 'built', NULL, concept) FROM concept c JOIN label USING
 WHERE concept = $1 AND (term = c.label OR source = 'built')
 ORDER BY NOT takes_links, term <> c.label, term LIMIT 1
 """
+MERGED_CONCEPT = """
+SELECT term, concept FROM thesaurus_label WHERE concept = $1 AND preferred
+UNION ALL SELECT term, concept FROM given_definition WHERE concept = $1
+"""
 
 
 def side_named(con: Connection, name: Name) -> Side:
@@ -30,7 +34,7 @@ def side_named(con: Connection, name: Name) -> Side:
     if not word:
         raise KbuildError("a term cannot be empty")
     uri = word.removeprefix("<").removesuffix(">")
-    concepts = con.execute(CONCEPT, [uri]).fetchall()
+    concepts = con.execute(CONCEPT, [uri]).fetchall() or con.execute(MERGED_CONCEPT, [uri]).fetchall()
     if not concepts and ":" in uri and (base := published_base(con)):
         concepts = con.execute(CONCEPT, [uri.removeprefix(base)]).fetchall()
     return Side(*concepts[0]) if concepts else Side(find_term(con, word) or word)

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
@@ -79,6 +79,8 @@ class Publication:
     recipe: Recipe = field(default_factory=Recipe)
     # What the file held when the build was planned. If it holds another by now, the build is `Overtaken`.
     planned_on: Choice | None = None
+    # What is left to do once the concepts are made.
+    complete: Callable[[Connection], None] | None = None
 
 
 def publish(path: Path, publication: Publication, progress: Progress | None = None) -> None:
@@ -143,6 +145,8 @@ def finish(con: Connection, publication: Publication, last: list[Holder], progre
         if recipe.method != "learned":
             combine_in_sql(con, recipe)
         rulings = adopt_hybrid(con, recipe, last)
+    if publication.complete:
+        publication.complete(con)
     if waiting := [
         each for each in rulings.index.decisions if each.verdict == ACCEPTED and rulings.obstacle(each)
     ]:

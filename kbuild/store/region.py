@@ -2,6 +2,7 @@
 
 A concept depends on its terms' synonyms, and a link on the ancestors of its two concepts. So a change reaches
 synonyms and descendants, and working those out anew takes their neighbours and all their ancestors.
+The links of a draft hierarchy are no part of it, as they are always chosen together.
 """
 
 from collections.abc import Iterable
@@ -22,7 +23,7 @@ from kbuild.store.loading import given
 EDGES = f"""
 SELECT a, b, coalesce(type, 'related') AS type FROM (
     SELECT term_a AS a, term_b AS b, type FROM relation
-    WHERE confidence >= {CONFIDENT}::FLOAT AND NOT EXISTS (FROM thesaurus_label)
+    WHERE type = 'synonym' AND confidence >= {CONFIDENT}::FLOAT AND NOT EXISTS (FROM thesaurus_label)
     UNION ALL SELECT concept_a, concept_b, type FROM thesaurus_link
     UNION ALL SELECT
         unnest([term_a, term_a, term_b]), unnest([term_b, concept_a, concept_b]),

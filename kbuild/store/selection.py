@@ -14,38 +14,42 @@ REVIEW_STATES = {"any": "true", "accepted": "verdict = 'accepted'", "undecided":
 COLUMNS = "term_a, term_b, measure, score, rank, type, confidence, verdict"
 BEST_FIRST = "verdict IS NULL, confidence DESC NULLS LAST, score DESC NULLS LAST, term_a, term_b"
 
-# The thesaurus already says how two terms stand if they label one concept, linked concepts, a concept and
-# its ancestor or, for co-hyponyms, concepts with a parent in common.
-NEW_RELATIONS = """(
-    WITH RECURSIVE
-        parent AS (SELECT DISTINCT concept_a, concept_b FROM thesaurus_link WHERE type = 'hypernym'),
-        ancestor AS (
-            FROM parent
-            UNION
-            SELECT ancestor.concept_a, parent.concept_b
-            FROM ancestor JOIN parent ON parent.concept_a = ancestor.concept_b
-        ),
-        joined AS (FROM ancestor UNION SELECT concept_a, concept_b FROM thesaurus_link),
-        labelled AS (
-            SELECT term_a, term_b, type, a.concept AS concept_a, b.concept AS concept_b
-            FROM relation
-            JOIN thesaurus_label a ON a.term = term_a
-            JOIN thesaurus_label b ON b.term = term_b
-        ),
-        implied AS (
-            SELECT term_a, term_b FROM labelled WHERE concept_a = concept_b
-            UNION ALL
-            SELECT term_a, term_b FROM labelled
-            SEMI JOIN (FROM joined UNION ALL SELECT concept_b, concept_a FROM joined)
-                USING (concept_a, concept_b)
-            UNION ALL
-            SELECT term_a, term_b FROM labelled
-            JOIN parent a ON a.concept_a = labelled.concept_a
-            JOIN parent b ON b.concept_a = labelled.concept_b
-            WHERE type = 'cohyponym' AND a.concept_b = b.concept_b
-        )
-    FROM relation ANTI JOIN implied USING (term_a, term_b)
+STRUCTURAL = ("synonym", "hypernym", "hyponym")
+# A condition on a row `own` of `relation`: its terms are no siblings, and among each other's very nearest.
+CLOSELY_RELATED = """(
+    type IS DISTINCT FROM 'cohyponym' AND rank <= 2
+    AND EXISTS (FROM relation WHERE rank <= 2 AND term_a = own.term_b AND term_b = own.term_a)
 )"""
+# Siblings and loose associations are most of all relations, and a thesaurus has no use for them.
+WORTH_OFFERING = f"(type IS NULL OR type IN {STRUCTURAL} OR {CLOSELY_RELATED})"
+
+
+def implied(pairs: str, links: str) -> str:
+    """SQL for those of some `pairs` (concept_a, concept_b, type) that `links` between concepts account for.
+
+    Those are pairs within a concept, of linked concepts, of a concept and its ancestor, and of siblings
+    that are only associated.
+    """
+    return f"""
+        WITH RECURSIVE
+            parent AS (SELECT concept_a, concept_b FROM {links} WHERE is_broader),
+            ancestor AS (
+                FROM parent
+                UNION
+                SELECT ancestor.concept_a, parent.concept_b
+                FROM ancestor JOIN parent ON parent.concept_a = ancestor.concept_b
+            ),
+            joined AS (FROM ancestor UNION SELECT concept_a, concept_b FROM {links})
+        FROM {pairs} WHERE concept_a = concept_b
+        UNION ALL
+        FROM {pairs}
+        SEMI JOIN (FROM joined UNION ALL SELECT concept_b, concept_a FROM joined) USING (concept_a, concept_b)
+        UNION ALL
+        SELECT own.* FROM {pairs} own
+        JOIN parent a ON a.concept_a = own.concept_a
+        JOIN parent b ON b.concept_a = own.concept_b AND a.concept_b = b.concept_b
+        WHERE own.concept_a <> own.concept_b AND coalesce(own.type, 'related') IN ('cohyponym', 'related')
+    """
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,10 @@ class Selection:
     new: bool = False
     # SQL for the terms to keep to.
     among: str | None = None
+    # The least confidence of a link in a draft hierarchy. None leaves it to the draft.
+    least_for_a_parent: float | None = None
+    # A wordnet has a name for each type, where SKOS would call them all related.
+    for_a_wordnet: bool = False
 
     def rows_sql(self) -> str:
         """Rows by term and rank. New suggestions come best first, and each pair of concepts only once."""
@@ -110,19 +118,45 @@ class Selection:
 
     def takes(self, accepted_type: str | None) -> bool:
         """Whether it takes an accepted pair of this type, in either direction."""
-        kind = accepted_type or "related"
-        return self.review != "undecided" and not {kind, INVERSE.get(kind)}.isdisjoint(self.types)
+        return self.review != "undecided" and self.takes_type(accepted_type or "related")
+
+    def takes_type(self, kind: str) -> bool:
+        return not {kind, INVERSE.get(kind)}.isdisjoint(self.types)
+
+    @property
+    def takes_loose_links(self) -> bool:
+        return self.for_a_wordnet or self.types != TYPES
+
+    def associations(self, con: duckdb.DuckDBPyConnection) -> list[Pair]:
+        """The unreviewed pairs that SKOS would call related, the closest first. Few, unless types are named."""
+        types = [kind for kind in TYPES if self.takes_type(kind) and kind not in STRUCTURAL]
+        rows = con.execute(f"""
+            SELECT term_a, term_b, coalesce(type, 'related'), confidence, false FROM relation own
+            WHERE verdict IS NULL AND {self._condition(types)} AND {self.takes_loose_links or CLOSELY_RELATED}
+            ORDER BY score DESC NULLS LAST, term_a, term_b
+        """).fetchall()
+        return [Pair(*row) for row in rows]
 
     @property
     def _source(self) -> str:
         if self.among:
             return f"(FROM relation WHERE term_a IN {self.among} AND term_b IN {self.among})"
-        return NEW_RELATIONS if self.new else "relation"
+        if not self.new:
+            return "relation"
+        links = "(SELECT DISTINCT concept_a, concept_b, type = 'hypernym' AS is_broader FROM thesaurus_link)"
+        return f"""(
+            WITH labelled AS (
+                SELECT term_a, term_b, type, a.concept AS concept_a, b.concept AS concept_b FROM relation
+                JOIN thesaurus_label a ON a.term = term_a JOIN thesaurus_label b ON b.term = term_b
+            )
+            FROM relation own ANTI JOIN ({implied("labelled", links)}) USING (term_a, term_b)
+            WHERE {self.takes_loose_links} OR verdict IS NOT NULL OR {WORTH_OFFERING}
+        )"""
 
     def _condition(self, types: Iterable[str]) -> str:
         # Confidences are single precision, in which 0.9 is a little less than 0.9.
         return f"""
-            coalesce(type, 'related') IN {list(types)}
+            coalesce(type, 'related') IN (SELECT unnest({list(types)}::TEXT[]))
             AND coalesce(confidence, 0)::FLOAT >= {float(self.min_confidence)}::FLOAT
             AND {REVIEW_STATES[self.review or "any"]}
         """
@@ -131,15 +165,17 @@ class Selection:
 def select(
     con: duckdb.DuckDBPyConnection,
     types: str | Sequence[str],
-    min_confidence: float,
+    min_confidence: float | None,
     review: str | None,
     new: bool,
+    usual_confidence: float = 0.0,
 ) -> Selection:
     """A selection from a user's values, which are checked because they go into SQL."""
-    if not 0 <= min_confidence <= 1:
+    if min_confidence is not None and not 0 <= min_confidence <= 1:
         raise KbuildError(f"--min-confidence is {min_confidence}; give a number from 0 to 1")
     if review not in (None, *REVIEW_STATES):
         raise KbuildError(f"unknown --review {review!r}; choose from {', '.join(REVIEW_STATES)}")
     if new and not con.execute("FROM thesaurus_label LIMIT 1").fetchall():
         raise KbuildError("--new compares with an imported thesaurus; build with --terms THESAURUS.ttl first")
-    return Selection(tuple(relation_types(types)) or TYPES, min_confidence, review, new)
+    least = usual_confidence if min_confidence is None else min_confidence
+    return Selection(tuple(relation_types(types)) or TYPES, least, review, new, None, min_confidence)

@@ -174,7 +174,7 @@ class _Reader:
 
     def _side(self, cells: Cells, end: str, is_as_written: bool) -> Side:
         cell, concept = cells[f"term_{end}"], cells.get(f"concept_{end}") or None
-        term, labels = self._term(cell), self.rulings.current.labels
+        term, labels = self._term(cell), self.rulings.unmerged.labels
         if is_as_written:
             if concept and concept not in labels:
                 raise _Outdated("the inputs no longer have one of the concepts")

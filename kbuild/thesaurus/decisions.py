@@ -4,7 +4,7 @@ One between a concept and a bare term also says whether the term is a label of t
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from kbuild.model.relation_types import INVERSE
@@ -32,10 +32,24 @@ class Decision(NamedTuple):
     type: str | None = None
     concept_a: str | None = None
     concept_b: str | None = None
+    # Of two concepts that are accepted as synonyms: "a" or "b", whichever is merged into the other.
+    merged: str | None = None
 
     @classmethod
     def on(cls, a: Side, b: Side, verdict: str | None = None, type: str | None = None) -> "Decision":
         return cls(a.term, b.term, verdict, type, a.concept, b.concept)
+
+    @property
+    def merge(self) -> tuple[str, str] | None:
+        """The concept that goes, and the one that stays."""
+        if not (self.merged and self.makes_synonyms and self.concept_a and self.concept_b):
+            return None
+        return (self.concept_a, self.concept_b) if self.merged == "a" else (self.concept_b, self.concept_a)
+
+    def redirected(self, replaced: Mapping[str, str]) -> "Decision":
+        """On the concepts that its own have been merged into."""
+        a, b = (concept and replaced.get(concept, concept) for concept in (self.concept_a, self.concept_b))
+        return self._replace(concept_a=a, concept_b=b)
 
     @property
     def sides(self) -> tuple[Side, Side]:
@@ -55,7 +69,8 @@ class Decision(NamedTuple):
 
     def turned(self) -> "Decision":
         a, b = self.sides
-        return Decision.on(b, a, self.verdict, INVERSE.get(self.type or "", self.type))
+        turned = Decision.on(b, a, self.verdict, INVERSE.get(self.type or "", self.type))
+        return turned._replace(merged="b" if self.merged == "a" else "a") if self.merged else turned
 
     def facing(self, other: "Decision") -> "Decision":
         """This decision, in the direction of another on the same pair."""

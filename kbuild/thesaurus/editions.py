@@ -26,7 +26,15 @@ class Edition:
             others = [term for term in self.after.labels.get(side.key, ()) if term != side.term]
             moved = side._replace(term=others[0] if others else old[side is b].term)
             a, b = (moved, b) if side is a else (a, moved)
-        return Decision.on(a, b, decision.verdict, decision.type)
+        if decision.merged:
+            a, b = self._once_merged(a, b), self._once_merged(b, a)
+        merged = decision.merged if a.concept and b.concept else None
+        return Decision.on(a, b, decision.verdict, decision.type)._replace(merged=merged)
+
+    def _once_merged(self, side: Side, other: Side) -> Side:
+        """In an edition that has taken a merge in, the concept that went is only a label of the other."""
+        is_label = side.term in self.after.labels.get(other.key, ())[1:]
+        return Side(side.term) if is_label and side.concept not in self.after.labels else side
 
     def _followed(self, side: Side) -> Side:
         term = self.respelled.get(side.term, side.term)

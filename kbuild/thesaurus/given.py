@@ -20,6 +20,8 @@ class Given:
     definitions: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # The concepts that come from a thesaurus.
     imported: frozenset[str] = frozenset()
+    # The concepts that decisions have merged into others, each with the one that stays.
+    replaced: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def concepts_of(self) -> dict[str, list[str]]:
@@ -39,10 +41,12 @@ class Given:
         """With the labels and links that the decisions, of which later ones rule, take away or add."""
         is_label: dict[Side, bool] = {}
         between: dict[tuple[str, str], Decision] = {}
+        replaced = _survivors(decisions)
         for decision in decisions:
             a, b = sorted(decision.sides, key=lambda side: side.concept is None)
             if a.concept and b.concept:
-                between[decision.key] = decision
+                now = decision.redirected(replaced)
+                between[now.key] = now
             elif a.concept:
                 is_label[Side(b.term, a.concept)] = decision.makes_synonyms
 
@@ -62,7 +66,10 @@ class Given:
             decided = Pair(str(decision.concept_a), str(decision.concept_b), decision.type or link.type)
             return decision.type is None or link.agrees_with(decided.upward())
 
-        return Given(labels, list(filter(stands, self.links)), self.definitions, self.imported)
+        for concept, survivor in replaced.items():
+            labels[survivor] = list(dict.fromkeys([*labels[survivor], *labels.pop(concept)]))
+        links = list(filter(stands, _redirected(self.links, replaced)))
+        return Given(labels, links, self.definitions, self.imported, replaced)
 
     def within(self, nodes: Container[str]) -> "Given":
         """The part with these concepts. It still counts as a thesaurus if the whole does."""
@@ -89,6 +96,32 @@ class Given:
     def _definitions_of(self, term: str) -> set[str]:
         keys = (Side(term).key, *self.concepts_of.get(term, ()))
         return {text.casefold().rstrip(".") for key in keys for text in self.definitions.get(key, ())}
+
+
+def _survivors(decisions: Sequence[Decision]) -> dict[str, str]:
+    """A merge of two concepts that are one by now changes nothing."""
+    replaced: dict[str, str] = {}
+    for decision in decisions:
+        if merge := decision.merge:
+            gone, survivor = (replaced.get(concept, concept) for concept in merge)
+            if gone != survivor:
+                replaced = {old: survivor if new == gone else new for old, new in replaced.items()}
+                replaced[gone] = survivor
+    return replaced
+
+
+def _redirected(links: Sequence[Pair], replaced: Mapping[str, str]) -> Sequence[Pair]:
+    """A merged concept's links go to the survivor. They come last, so they give way to the survivor's own."""
+    if not replaced:
+        return links
+    kept = [link for link in links if link.a not in replaced and link.b not in replaced]
+    linked = {ends(link.a, link.b) for link in kept}
+    for link in sorted(set(links) - set(kept), key=lambda link: (link.type, link)):
+        a, b = (replaced.get(concept, concept) for concept in link[:2])
+        if a != b and ends(a, b) not in linked:
+            linked.add(ends(a, b))
+            kept.append(Pair(a, b, link.type) if link.type == "hypernym" else Pair(*ends(a, b), link.type))
+    return kept
 
 
 KEPT_APART = "their definitions differ (accept the pair if they are one concept)"

@@ -6,8 +6,8 @@ the terms that had it: first as SKOS exports have published them, then as they l
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import count
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain, count
 from typing import NamedTuple
 
 LENGTH = 13
@@ -25,12 +25,19 @@ def digest(text: str) -> str:
 
 
 def assign_identifiers(
-    groups: Sequence[Sequence[str]], published: Sequence[Holder], last: Sequence[Holder], taken: Iterable[str]
+    groups: Sequence[Sequence[str]],
+    published: Sequence[Holder],
+    last: Sequence[Holder],
+    taken: Iterable[str],
+    uris: Callable[[Sequence[str], set[str]], Iterable[str]],
 ) -> list[str]:
-    """An identifier for each group of terms, whose first is the preferred one."""
+    """An identifier for each group of terms, whose first is the preferred one.
+
+    `uris` offers some for a new concept, given those in use. They come before its hash.
+    """
     place = {term: number for number, group in enumerate(groups) for term in group}
     # An imported thesaurus may be an earlier export, whose URIs end in our identifiers.
-    used = {uri[-LENGTH:] for uri in taken}
+    used = {name for uri in taken for name in (uri, uri[-LENGTH:])}
     names: dict[int, str] = {}
     for holders in (published, last):
         known = [(place[h.term], h) for h in holders if h.term in place and place[h.term] not in names]
@@ -41,7 +48,7 @@ def assign_identifiers(
     used.update(holder.identifier for holder in published)
     for number, group in enumerate(groups):
         if number not in names:
-            fresh = (digest(group[0] + "\n" * attempt) for attempt in count())
+            fresh = chain(uris(group, used), (digest(group[0] + "\n" * attempt) for attempt in count()))
             names[number] = next(name for name in fresh if name not in used)
             used.add(names[number])
     return [names[number] for number in range(len(groups))]

@@ -50,6 +50,13 @@ class Rulings:
         return self.given.amended(self.in_force)
 
     @cached_property
+    def unmerged(self) -> Given:
+        """Decisions attach to the concepts as they were given, so that withdrawing a merge restores all."""
+        if not self.current.replaced:
+            return self.current
+        return self.given.amended([decision for decision in self.in_force if not decision.merged])
+
+    @cached_property
     def stated(self) -> list[Decision]:
         """The pairs that the thesaurus accepts, but for those that the user has decided."""
         decided = DecisionIndex(self.in_force)
@@ -77,8 +84,8 @@ class Rulings:
 
     def _rejected_through_concepts(self) -> Iterator[Decision]:
         def terms(side: Side) -> list[str]:
-            labels = self.current.labels[side.concept] if side.concept else ()
-            return [side.term, *(term for term in labels if len(self.current.concepts_of[term]) == 1)]
+            labels = self.unmerged.labels[side.concept] if side.concept else ()
+            return [side.term, *(term for term in labels if len(self.unmerged.concepts_of[term]) == 1)]
 
         for decision in self.in_force:
             if decision.verdict == REJECTED:
@@ -99,7 +106,7 @@ class Rulings:
     def _ever_labelled(self, side: Side) -> set[str]:
         if side.concept:
             return {side.concept}
-        return {*self.given.concepts_of.get(side.term, ()), *self.current.concepts_of.get(side.term, ())}
+        return {*self.given.concepts_of.get(side.term, ()), *self.unmerged.concepts_of.get(side.term, ())}
 
     def _about_a_label(self, a: Side, b: Side, shared: list[str]) -> Decision:
         def stands_for(side: Side) -> list[str]:
@@ -117,7 +124,7 @@ class Rulings:
         return Decision.on(*(earlier[-1].sides if earlier else (a, b)))
 
     def _attached(self, side: Side) -> Side:
-        concepts = [side.concept] if side.concept else self.current.concepts_of.get(side.term, [])
+        concepts = [side.concept] if side.concept else self.unmerged.concepts_of.get(side.term, [])
         if len(concepts) > 1:
             raise SharedLabel(side.term, concepts)
         return Side(side.term, concepts[0] if concepts else None)
@@ -125,7 +132,7 @@ class Rulings:
     def label_for(self, side: Side) -> Side:
         """The side by a label that its concept has now: the same if it can be, else the preferred one."""
         assert side.concept is not None
-        labels = self.current.labels[side.concept]
+        labels = self.unmerged.labels[side.concept]
         return Side(Spellings(labels).find(side.term) or labels[0], side.concept)
 
     def standing(self, pair: Decision) -> Decision:

@@ -1,7 +1,9 @@
 """From relations between terms to concepts and the links between them, on top of the given concepts."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from kbuild.thesaurus.decisions import REJECTED, Decision, Side
 from kbuild.thesaurus.given import KEPT_APART
@@ -10,8 +12,10 @@ from kbuild.thesaurus.identifiers import Holder, assign_identifiers
 from kbuild.thesaurus.pairs import Pair, ends
 from kbuild.thesaurus.rulings import Rulings
 from kbuild.thesaurus.synonyms import group_synonyms, preference, synonym_graph
+from kbuild.thesaurus.uri_patterns import Minter
 
 WOULD_MERGE = "it would merge two concepts whose other labels or URIs keep them apart"
+NOT_MERGED = "the terms label two concepts, and this decision was no merge (`kbuild merge` makes one)"
 OTHER_LINK = "the two terms are in one concept, or in two that have another link"
 SHARED = "a term labels several concepts (accept the pair with the URI of the one that is meant)"
 OVERRULED = "a link between the two terms' concepts was rejected later"
@@ -60,6 +64,8 @@ class Material:
     last: Sequence[Holder]
     # Where this is only a part of the thesaurus: the ids of the other concepts.
     taken: Sequence[str] = ()
+    # Gives new concepts URIs like those of the imported thesaurus.
+    minter: Minter | None = None
 
 
 def make_scheme(material: Material, repair: bool = False) -> Scheme:
@@ -69,8 +75,12 @@ def make_scheme(material: Material, repair: bool = False) -> Scheme:
 
 class _Maker:
     def __init__(self, material: Material) -> None:
-        self.material, self.decisions = material, material.rulings.in_force
-        self.given = material.rulings.given.amended(self.decisions, with_new_labels=False)
+        self.material = material
+        self.given = material.rulings.given.amended(material.rulings.in_force, with_new_labels=False)
+        self.decisions, self.accepted = (
+            [each.redirected(self.given.replaced) for each in decisions] if self.given.replaced else decisions
+            for decisions in (material.rulings.in_force, material.accepted)
+        )
         self.scheme = Scheme({concept: list(terms) for concept, terms in self.given.labels.items()})
         self.shared: set[str] = set()
 
@@ -99,12 +109,13 @@ class _Maker:
     def _add_accepted_labels(self) -> list[Decision]:
         """Gives the other accepted decisions."""
         labels, others = self.scheme.labels, []
-        for decision in self.material.accepted:
+        for decision in self.accepted:
             a, b = sorted(decision.sides, key=lambda side: side.concept is None)
             if not (decision.makes_synonyms and a.concept):
                 others.append(decision)
             elif b.concept:
-                self._omit(Pair(decision.term_a, decision.term_b, "synonym"), WOULD_MERGE)
+                if a.concept != b.concept:
+                    self._omit(Pair(decision.term_a, decision.term_b, "synonym"), NOT_MERGED)
             elif b.term not in labels[a.concept]:
                 labels[a.concept].append(b.term)
         for concept, terms in labels.items():
@@ -137,8 +148,9 @@ class _Maker:
         best_first = preference(self.material.frequencies)
         groups = [sorted(group, key=best_first) for group in set(grouped.values())]
         groups = sorted([*groups, *([term] for term in terms - home.keys() - grouped.keys())])
+        taken = [*self.material.rulings.given.labels, *self.material.taken]
         identifiers = assign_identifiers(
-            groups, self.material.published, self.material.last, [*self.given.labels, *self.material.taken]
+            groups, self.material.published, self.material.last, taken, self._uris
         )
         for identifier, group in zip(identifiers, groups, strict=True):
             labels[identifier] = group
@@ -161,6 +173,23 @@ class _Maker:
             for term, name in () if accepted else ((a, b), (b, a)):
                 if scheme.name(home[name]) == name and term in labels[home[name]]:
                     scheme.confidence[Side(term, home[name])] = confidence
+
+    def _uris(self, terms: Sequence[str], used: set[str]) -> Iterable[str]:
+        """Those that a new concept could have, going by the concept that it is first linked to."""
+        if self.material.minter is None:
+            return ()
+        linked = (concept for term in terms for concept in self._linked_concepts[term])
+        return self.material.minter.uris(terms[0], next(linked, None), used)
+
+    @cached_property
+    def _linked_concepts(self) -> dict[str, list[str]]:
+        """By bare term, with its parents first."""
+        linked = defaultdict(list)
+        ways = (way for each in self.accepted for way in (each, each.turned()))
+        for way in sorted(ways, key=lambda way: (way.type != "hypernym", way.concept_b or "")):
+            if way.concept_b and not way.concept_a:
+                linked[way.term_a].append(way.concept_b)
+        return linked
 
     def _add_definitions(self) -> None:
         given, scheme = self.given.definitions, self.scheme
@@ -200,7 +229,8 @@ class _Maker:
                 self._omit(pair, OVERRULED)
 
         faults = faulty_links(links)
-        inherited = {} if repair else faulty_links(list(self.given.links))
+        given = self.material.rulings.unmerged if self.given.replaced else self.given
+        inherited = {} if repair else faulty_links(list(given.links))
         for link in links:
             if link not in faults or link in inherited:
                 scheme.links.append(link)

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
+from rdflib import SKOS, Graph
 
 import kbuild
 from kbuild.build.vocabulary import Vocabulary
@@ -18,6 +19,7 @@ from kbuild.model.relation_types import INVERSE, TYPES
 from kbuild.runtime.arrays import locate
 from kbuild.sources.skos import read_skos
 from kbuild.sources.terms import TermList
+from kbuild.store.loading import table_of
 from kbuild.store.publish import PairBlock, Publication, publish
 
 CONSUMERS = Path(__file__).with_name("consumers")
@@ -77,7 +79,10 @@ def publish_rows(path, rows, frequencies=None, thesaurus=None):
         "definition": pa.array(map(vocabulary.definitions.get, terms), pa.string()),
         "source": list(vocabulary.sources.values()),
     }
-    publish(path, Publication(pa.table(columns), [], {}, [block], vocabulary.tables))
+    kinds = {"hypernym": "parent", "cohyponym": "sibling"}
+    likely = [(a, b, kinds[kind], confidence) for a, b, kind, confidence in both if kind in kinds]
+    tables = {"likely_link": table_of(likely, "term_a", "term_b", "type", probability="float32")}
+    publish(path, Publication(pa.table(columns), [], {}, [block], vocabulary.tables | tables))
     return path
 
 
@@ -122,6 +127,42 @@ def awkward_kb(make_kb, partners):
 @pytest.fixture
 def left_out():
     return lambda result: {item for items in result.left_out.values() for item in items}
+
+
+SKOS_HEADER = f"@prefix skos: <{SKOS}> . @prefix : <urn:x:> .\n"
+METALS = """
+:planet skos:prefLabel "Planets"@en, "Planeten"@de . :metal skos:prefLabel "Metals"@en .
+:inner skos:prefLabel "Inner planets"@en ; skos:broader :planet .
+:hg skos:prefLabel "Quicksilver"@en ; skos:altLabel "Mercury"@en ; skos:hiddenLabel "Mercurey"@en ;
+    skos:broader :metal ; skos:definition "A liquid metal."@en .
+:me skos:prefLabel "Mercury (planet)"@en ; skos:altLabel "Mercury"@en ; skos:broader :planet .
+:al skos:prefLabel "aluminum"@en-US, "aluminium"@en-GB ; skos:broader :metal .
+"""
+
+
+@pytest.fixture
+def edition(tmp_path):
+    def write(text=METALS):
+        (tmp_path / "source.ttl").write_text(SKOS_HEADER + text)
+        return tmp_path / "source.ttl"
+
+    return write
+
+
+@pytest.fixture
+def metals():
+    return METALS
+
+
+@pytest.fixture
+def skos(tmp_path):
+    def export(kb):
+        result = kb.export(tmp_path / "out.nt", "skos")
+        graph = Graph().parse(result.paths[0])
+        graph.left_out = {item for items in result.left_out.values() for item in items}
+        return graph
+
+    return export
 
 
 def need(found, what):

@@ -4,41 +4,12 @@ import csv
 import random
 
 import pytest
-from rdflib import SKOS, Graph, Literal, Namespace
+from rdflib import SKOS, Literal, Namespace
 
 import kbuild
 from kbuild import KbuildError
 
 X = Namespace("urn:x:")
-HEADER = f"@prefix skos: <{SKOS}> . @prefix : <{X}> .\n"
-METALS = """
-:planet skos:prefLabel "Planets"@en, "Planeten"@de . :metal skos:prefLabel "Metals"@en .
-:inner skos:prefLabel "Inner planets"@en ; skos:broader :planet .
-:hg skos:prefLabel "Quicksilver"@en ; skos:altLabel "Mercury"@en ; skos:hiddenLabel "Mercurey"@en ;
-    skos:broader :metal ; skos:definition "A liquid metal."@en .
-:me skos:prefLabel "Mercury (planet)"@en ; skos:altLabel "Mercury"@en ; skos:broader :planet .
-:al skos:prefLabel "aluminum"@en-US, "aluminium"@en-GB ; skos:broader :metal .
-"""
-
-
-@pytest.fixture
-def edition(tmp_path):
-    def write(text=METALS):
-        (tmp_path / "source.ttl").write_text(HEADER + text)
-        return tmp_path / "source.ttl"
-
-    return write
-
-
-@pytest.fixture
-def skos(tmp_path):
-    def export(kb):
-        result = kb.export(tmp_path / "out.nt", "skos")
-        graph = Graph().parse(result.paths[0])
-        graph.left_out = {item for items in result.left_out.values() for item in items}
-        return graph
-
-    return export
 
 
 def rows(kb, query):
@@ -132,28 +103,28 @@ def test_labels_are_added_and_taken_off(make_kb, edition, skos, tmp_path):
     ],
     ids=["label", "uri", "case"],
 )
-def test_decisions_follow_a_renamed_concept(make_kb, rebuild, edition, skos, old, new, concept):
+def test_decisions_follow_a_renamed_concept(make_kb, rebuild, edition, skos, old, new, concept, metals):
     kb = make_kb([], thesaurus=edition())
     kb.reject("Quicksilver", "Metals")
     kb.reject("Quicksilver", "Mercurey")
     kb.accept("Quicksilver", "Planets", "related")
-    graph = skos(rebuild(kb, [], thesaurus=edition(METALS.replace(old, new))))
+    graph = skos(rebuild(kb, [], thesaurus=edition(metals.replace(old, new))))
     assert set(graph.predicates(concept)) == {SKOS.prefLabel, SKOS.altLabel, SKOS.definition, SKOS.related}
 
 
-def test_a_decision_waits_for_its_concept_and_takes_no_namesake(make_kb, rebuild, edition, skos):
+def test_a_decision_waits_for_its_concept_and_takes_no_namesake(make_kb, rebuild, edition, skos, metals):
     kb = make_kb([], thesaurus=edition())
     kb.accept(("Mercury", "urn:x:me"), "Inner planets", "broader")
-    without = "\n".join(line for line in METALS.splitlines() if not line.startswith(":me "))
+    without = "\n".join(line for line in metals.splitlines() if not line.startswith(":me "))
     graph = skos(rebuild(kb, [], thesaurus=edition(without)))
     assert list(graph.subjects(SKOS.broader, X.inner)) == []
     assert graph.left_out == {"Mercury → Inner planets (hypernym)"}
     assert (X.me, SKOS.broader, X.inner) in skos(rebuild(kb, [], thesaurus=edition()))
 
 
-def test_a_new_concept_goes_into_its_parents_scheme(make_kb, edition, skos):
+def test_a_new_concept_goes_into_its_parents_scheme(make_kb, edition, skos, metals):
     schemes = ":a a skos:ConceptScheme ; skos:hasTopConcept :metal . :b a skos:ConceptScheme . "
-    kb = make_kb([], thesaurus=edition(METALS + schemes + ":planet skos:inScheme :b ."))
+    kb = make_kb([], thesaurus=edition(metals + schemes + ":planet skos:inScheme :b ."))
     kb.accept("Venus", "Inner planets", "broader")
     kb.accept("Venus", "Metals", "related")
     kb.accept("Materials", "Metals", "narrower")
@@ -207,7 +178,9 @@ def test_a_decision_leaves_the_tables_as_a_whole_refresh_would(make_kb, edition,
         assert {table: rows(kb, f"FROM {table}") for table in tables} == after
 
 
-def test_a_sheet_shows_the_concepts_and_not_the_thesauruss_own_links(make_kb, rebuild, edition, tmp_path):
+def test_a_sheet_shows_the_concepts_and_not_the_thesauruss_own_links(
+    make_kb, rebuild, edition, tmp_path, metals
+):
     kb, sheet = (
         make_kb([("Mercury", "Inner planets", "hypernym", 0.7)], thesaurus=edition()),
         tmp_path / "s.csv",
@@ -223,7 +196,7 @@ def test_a_sheet_shows_the_concepts_and_not_the_thesauruss_own_links(make_kb, re
         writer = csv.DictWriter(file, lines[0])
         writer.writeheader()
         writer.writerows(line | {"verdict": verdict} for line, verdict in zip(lines, "ny", strict=True))
-    rebuild(kb, [], thesaurus=edition(METALS.replace('"Mercury"', '"Hermes"')))
+    rebuild(kb, [], thesaurus=edition(metals.replace('"Mercury"', '"Hermes"')))
     kb.import_decisions(sheet)
     assert rows(kb, "SELECT term_a, concept_a, verdict FROM decision WHERE source = 'user'") == {
         ("Quicksilver", "urn:x:hg", "rejected"),

@@ -65,7 +65,7 @@ def uris(graph):
     return {str(label): concept for concept, label in labels}
 
 
-def test_a_tangle_of_neighbours_becomes_a_clean_hierarchy(make_kb, exported, left_out, caplog):
+def test_a_tangle_of_neighbours_becomes_a_clean_hierarchy(make_kb, exported, caplog):
     rows = [
         ("car", "automobile", "synonym", 0.95),
         ("automobile", "vehicle", "hypernym", 0.95),
@@ -74,17 +74,17 @@ def test_a_tangle_of_neighbours_becomes_a_clean_hierarchy(make_kb, exported, lef
         ("car", "machine", "hypernym", 0.9),
         ("taxi", "car", "hypernym", 0.9),
         ("machine", "taxi", "hypernym", 0.81),
-        ("taxi", "vehicle", "cohyponym", 0.9),
-        ("car", "road", "related", 0.9),
+        ("vehicle", "taxi", "related", 0.9),
+        ("taxi", "alley", "related", 0.9),
         ("car", "bicycle", "cohyponym", 0.5),
     ]
     graph = exported(make_kb(rows, {"car": 10}))
     assert named(graph, SKOS.altLabel) == {("car", "automobile")}
     assert named(graph, SKOS.broader) == {("taxi", "car"), ("car", "vehicle"), ("vehicle", "machine")}
     assert named(graph, SKOS.narrower) == {(b, a) for a, b in named(graph, SKOS.broader)}
-    assert named(graph, SKOS.related) == {("car", "road"), ("road", "car")}
-    assert {top for _, top in named(graph, SKOS.hasTopConcept)} == {"machine", "road", "bicycle"}
-    assert left_out(graph.result) == {"machine → taxi (hypernym)", "taxi → vehicle (cohyponym)"}
+    assert named(graph, SKOS.related) == {("taxi", "alley"), ("alley", "taxi")}
+    assert {top for _, top in named(graph, SKOS.hasTopConcept)} == {"machine", "alley", "bicycle"}
+    assert ("car", "Suggested broader concept: vehicle (confidence 0.95)") in named(graph, SKOS.editorialNote)
     with caplog.at_level(logging.WARNING):
         assert set(skosify.skosify(str(graph.result.paths[0]), eliminate_redundancy=True)) == set(graph)
     assert caplog.messages == []
@@ -281,8 +281,8 @@ def test_new_suggestions_are_what_the_thesaurus_does_not_imply(make_kb):
         ("citrus fruit", "lemon", "hyponym"),
         ("bread", "flour", "meronym"),
         ("frying pan", "frypan", "synonym"),
-        ("salmon", "trout", "cohyponym"),
     ]
+    assert kb.relations(new=True, types="cohyponym")["term_a"].to_pylist() == ["salmon"]
     assert kb.relations(new=True, types="hypernym")["term_a"].to_pylist() == ["lemon"]
 
 
@@ -293,7 +293,6 @@ def test_only_reviewed_changes_reach_an_imported_thesaurus(make_kb, rebuild, exp
 
     kb.accept("lemon", "citrus", "hypernym")
     kb.accept("frypan", "frying pan")
-    kb.accept("salmon", "trout", "synonym")
     kb.reject("brinjal", "eggplant")
     kb.reject("oven", "bread")
     graph = exported(rebuild(kb, SUGGESTIONS, thesaurus=KITCHEN))
@@ -308,7 +307,7 @@ def test_only_reviewed_changes_reach_an_imported_thesaurus(make_kb, rebuild, exp
         (K["7"], SKOS.altLabel, Literal("brinjal", "en")),
         (K["12"], SKOS.related, K["22"]),
     }
-    assert left_out(graph.result) == {"lemon → fruit (hypernym)", "salmon → trout (synonym)"}
+    assert left_out(graph.result) == {"lemon → fruit (hypernym)"}
     assert violations(graph) == []
 
 

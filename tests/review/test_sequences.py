@@ -227,13 +227,20 @@ class Project:
             assert self.decided(kb) == self.model
             terms = self.terms(kb)
             rows = kb.sql("FROM relation").to_pylist()
+        merges = [
+            pair for pair, (_, kind) in self.model.items() if kind == "synonym" and {*pair} <= terms.keys()
+        ]
+        merged = {thing for pair in merges for thing in pair if self.kind == "thesaurus"}
         for a, b in combinations(range(len(NAMES)), 2):
             between = [r for r in rows if r["term_a"] in terms.get(a, ()) and r["term_b"] in terms.get(b, ())]
             accepted = [row["type"] for row in between if row["verdict"]]
             verdict, kind = self.model.get((a, b), (None, None))
             if verdict == "accepted" and self.kind == "corpus":
                 assert {a, b} <= terms.keys()
-            if not {a, b} <= terms.keys() or verdict == "rejected":
+            if not merged.isdisjoint((a, b)):
+                # The survivor of a merge has the other's labels and links too.
+                assert verdict != "accepted" or kind in accepted or not {a, b} <= terms.keys()
+            elif not {a, b} <= terms.keys() or verdict == "rejected":
                 assert between == []
             elif verdict == "accepted":
                 assert accepted == [kind]

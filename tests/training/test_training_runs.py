@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kbuild.evaluation.held_out import open_map
-from kbuild.measures.parents import SHIPPED, Projections
+from kbuild.measures.projections import SHIPPED, Projections
 from kbuild.model.evidence import matrix
 from kbuild.model.hybrid import IN_CONTEXT, Model, Setting, opinions
 from kbuild.model.model_file import from_bytes, to_bytes

@@ -2,6 +2,7 @@ import csv
 import hashlib
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -102,7 +103,12 @@ def test_it_gives_the_same_rows_and_statements(folder, name):
     columns, before = contents(path)
     with kbuild.open(path) as kb:
         kb.export(folder / "new.nt", "skos")
-    assert (folder / "new.nt").read_text() == (folder / f"{name}.nt").read_text()
+    new, old = (set((folder / file).read_text().splitlines()) for file in ("new.nt", f"{name}.nt"))
+    # A draft has fewer unreviewed links than the release exported, and notes on them.
+    drafted = re.compile("#(editorialNote|related|broader|narrower|topConceptOf|hasTopConcept)>")
+    assert [line for line in new ^ old if name == "kitchen" or not drafted.search(line)] == []
+    broader = [{line for line in each if "#broader>" in line} for each in (new, old)]
+    assert len(broader[0] & broader[1]) > 0.8 * len(broader[1])
     assert (format_of(path), path.stat().st_mode & 0o777) == (FORMAT_VERSION, 0o600)
     renamed = {"concept": "my_concept", "label": "my_label"}
     after = contents(path, {renamed.get(table, table): names for table, names in columns.items()})[1]
@@ -243,7 +249,7 @@ def test_an_earlier_models_scores_are_explained_and_judged_with_what_can_be_said
         }
 
 
-def test_format_0002_gains_a_column_and_keeps_its_rows(tmp_path):
+def test_format_0002_gains_columns_and_keeps_its_rows(tmp_path):
     path = tmp_path / "kb.duckdb"
     translated = '<http://example.org/cod> a skos:Concept; skos:prefLabel "cod"@en, "Kabeljau"@de .'
     (tmp_path / "kitchen.ttl").write_text((EXAMPLES / "kitchen.ttl").read_text() + translated)
@@ -251,6 +257,8 @@ def test_format_0002_gains_a_column_and_keeps_its_rows(tmp_path):
     current = contents(path)
     with duckdb.connect(path) as con:
         con.execute("ALTER TABLE pair DROP direct; ALTER TABLE relation DROP direct")
+        con.execute("ALTER TABLE decision DROP merged; ALTER TABLE decision_history DROP merged")
+        con.execute("DROP TABLE likely_link; DROP TABLE top_concept; DROP TABLE placement_model")
         con.execute("UPDATE kbuild_version SET version_num = '0002'")
     kbuild.open(path).close()
     assert contents(path) == current

@@ -57,3 +57,21 @@ given_definition = Table(
     Column("concept", Text),
     comment="The inputs' definitions: of an imported concept, of one of a term's senses, or of the term.",
 )
+
+
+likely_link = Table(
+    "likely_link",
+    metadata,
+    text("term_a"),
+    text("term_b"),
+    text("type"),
+    Column("probability", REAL, nullable=False),
+    comment="What the draft hierarchy is made from. `type` says what b may be to a: parent, sibling or top.",
+)
+
+top_concept = Table(
+    "top_concept",
+    metadata,
+    text("term"),
+    comment="The terms that --top-concept has put at the top of the draft.",
+)

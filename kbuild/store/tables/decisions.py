@@ -16,6 +16,7 @@ decision = Table(
     Column("decided_at", DateTime),
     Column("concept_a", Text),
     Column("concept_b", Text),
+    Column("merged", Text, comment="a or b: the side whose concept is merged into the other's"),
     comment="Accepted and rejected pairs. One row rules both directions. A side with no concept is its term.",
     info={"kept": True},
 )
@@ -31,6 +32,7 @@ decision_history = Table(
     Column("decided_at", DateTime),
     Column("concept_a", Text),
     Column("concept_b", Text),
+    Column("merged", Text, comment="a or b: the side whose concept is merged into the other's"),
     comment="Every decision that a user has made or withdrawn, with the sheet that it came from.",
     info={"kept": True},
 )

@@ -41,3 +41,15 @@ learned_model = Table(
     comment="The model that `train` made, as an .npz file. With no row, the shipped model is used.",
     info={"kept": True},
 )
+
+
+placement_model = Table(
+    "placement_model",
+    metadata,
+    Column("data", LargeBinary, nullable=False),
+    text("shipped"),
+    Column(
+        "links", Integer, nullable=False, comment="How many settled links and labels there were to learn from"
+    ),
+    comment="What `place` has learned of this thesaurus, as an .npz file, and the digest of the ranker it began with.",
+)

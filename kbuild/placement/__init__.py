@@ -1,0 +1,1 @@
+"""Where a term belongs in a hierarchy. It knows nothing of the database."""

@@ -1,0 +1,69 @@
+"""Reading back the rows of `kbuild place`, once someone has given them verdicts."""
+
+from pathlib import Path
+
+from kbuild.model.relation_types import relation_type
+from kbuild.runtime.caseless import Spellings
+from kbuild.runtime.errors import KbuildError
+from kbuild.runtime.spreadsheets import unguarded
+from kbuild.sources.tables import Columns, Table, read_table
+from kbuild.store.connections import Connection
+from kbuild.store.decisions import record
+from kbuild.store.lookup import resolve_term
+from kbuild.store.naming import pair_named
+from kbuild.store.rulings import read_rulings
+from kbuild.store.sheet_import import VERDICTS
+from kbuild.store.sheets import MAX_SHEET_ROWS
+from kbuild.thesaurus.decisions import ACCEPTED, Decision
+
+WANTED = Columns({"term": (), "action": (), "concept": ()}, {"verdict": ("decision",), "definition": ()})
+
+
+def read_placements(path: Path, encoding: str) -> Table:
+    table = read_table(path, WANTED, encoding, MAX_SHEET_ROWS)
+    if "verdict" not in table.columns:
+        raise KbuildError(
+            f"{path} has no verdicts; add a column verdict, and write y in the rows that you accept"
+        )
+    return table
+
+
+def record_placements(con: Connection, table: Table) -> list[Decision]:
+    """Any faulty row refuses them all. Gives the decisions that have changed something."""
+    rulings, spellings = read_rulings(con), Spellings(())
+    decisions: dict[tuple[str, str], Decision] = {}
+    definitions = {}
+    columns = {name: column.to_pylist() for name, column in table.columns.items()}
+    for row, word in enumerate(columns["verdict"]):
+        if not word:
+            continue
+        try:
+            if word.lower() not in VERDICTS:
+                raise KbuildError(f"the verdict {word!r} is unknown; write accepted, rejected or undecided")
+            verdict, kind = VERDICTS[word.lower()], relation_type(columns["action"][row])
+            term = spellings.find_or_add(unguarded(columns["term"][row]))
+            concept = columns["concept"][row]
+            if not con.execute("FROM concept WHERE concept = ?", [concept]).fetchall():
+                concept = resolve_term(con, concept)
+            pair = pair_named(con, rulings, concept, term, may_add=True)
+        except KbuildError as error:
+            raise table.error(row, str(error)) from None
+        said = pair._replace(verdict=verdict, type=kind if verdict == ACCEPTED else None)
+        earlier = decisions.get(pair.key)
+        if earlier and earlier.verdict == ACCEPTED == verdict and earlier.facing(said) != said:
+            raise table.error(
+                row, f"an earlier row accepts {term!r} otherwise for this concept; remove one of them"
+            )
+        # A concept can be listed for both actions, and rejecting one of them does not undo the other.
+        if not earlier or earlier.verdict != ACCEPTED:
+            decisions[pair.key] = said
+        if (
+            said.type == "hyponym"
+            and not pair.concept_b
+            and "definition" in columns
+            and columns["definition"][row]
+        ):
+            definitions[pair.term_b] = unguarded(columns["definition"][row])
+    changes = [each for each in decisions.values() if rulings.standing(each)[2:4] != each[2:4]]
+    record(con, rulings, changes, table.path.name, definitions=definitions)
+    return changes
