@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kbuild.thesaurus.hierarchy import lineage
 from training.data import Vocabulary
 
 HIDDEN_SHARE, FAULTY_SHARE = 0.2, 0.02
@@ -72,16 +73,12 @@ def with_misplaced(vocabulary: Vocabulary) -> tuple[Vocabulary, set[str]]:
     parents, random, moved = parents_in(vocabulary), np.random.default_rng(0), set()
     siblings = _siblings(parents)
 
-    def lineage(concept: str) -> list[str]:
-        found = [concept]
-        for each in found:
-            found += [parent for parent in parents[each] if parent not in found]
-        return found
-
     for concept in _shuffled(concept for concept, above in parents.items() if above):
         parent, *others = parents[concept]
         wrong = [
-            each for each in siblings[parent] if each not in lineage(concept) and concept not in lineage(each)
+            each
+            for each in siblings[parent]
+            if each not in lineage(concept, parents) and concept not in lineage(each, parents)
         ]
         if wrong and len(moved) < FAULTY_SHARE * len(parents):
             parents[concept] = [wrong[random.integers(len(wrong))], *others]

@@ -21,10 +21,10 @@ from kbuild.runtime.errors import KbuildError
 from kbuild.runtime.workers import Workers
 
 SHIPPED = files("kbuild.placement") / "ranker.npz"
-MOST_CONCEPTS_HIDDEN, MOST_LABELS_HIDDEN = 1_600, 800
+MOST_CONCEPTS_HIDDEN, MOST_LABELS_HIDDEN = 2_400, 1_000
 # With fewer questions on an action, all of them test the shipped ranker.
 FEWEST_TO_LEARN_FROM = 150
-_STEPS, _RATE, _PULL = 70, 2e-3, 0.04
+_STEPS, _RATE, _PULL = 90, 2e-3, 0.04
 _TESTED_EVERY = 4
 
 

@@ -1,6 +1,7 @@
 """For each term, the concepts that are worth weighing, and the features of each."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +56,8 @@ class Shortlists(NamedTuple):
 
 def shortlists(taxonomy: Taxonomy, questions: Questions, workers: Workers) -> Iterator[Shortlists]:
     """A block of the questions at a time."""
-    terms = questions.terms
+    terms = taxonomy.with_glosses(questions.terms)
+    questions = replace(questions, terms=terms)
     wording = Wording(terms.texts.tolist(), taxonomy.means.lexis)
     factors = taxonomy.index.likenesses(wording, terms.definitions.tolist())
     known = np.flatnonzero(terms.places >= 0)

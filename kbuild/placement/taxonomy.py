@@ -68,17 +68,23 @@ class Means:
 
     def terms(self, texts: Sequence[str], definitions: Sequence[str | None]) -> Terms:
         """As terms that the build does not know."""
-        vectors, own = self.embed(texts, TERM_TOKENS), np.array(definitions, object)
-        defined, described = np.flatnonzero(own), vectors.copy()
-        openings = first_sentences(pa.array(own[defined], pa.string())).to_pylist()
-        described[defined] = self.embed(
-            [
-                with_description(texts[row], text)
-                for row, text in zip(defined.tolist(), openings, strict=True)
-            ],
-            DESCRIPTION_TOKENS,
+        vectors = self.embed(texts, TERM_TOKENS)
+        bare = Terms(
+            np.array(texts, object), np.array(definitions, object), vectors, vectors, np.full(len(texts), -1)
         )
-        return Terms(np.array(texts, object), own, vectors, described, np.full(len(texts), -1))
+        return self.described(bare, definitions)
+
+    def described(self, terms: Terms, descriptions: Sequence[str | None]) -> Terms:
+        """With each term's description embedded, where it has one."""
+        rows = [row for row, text in enumerate(descriptions) if text]
+        if not rows:
+            return terms
+        openings = first_sentences(pa.array([descriptions[row] for row in rows], pa.string())).to_pylist()
+        vectors = terms.described.copy()
+        vectors[rows] = self.embed(
+            list(map(with_description, terms.texts[rows], openings)), DESCRIPTION_TOKENS
+        )
+        return replace(terms, described=vectors)
 
 
 @dataclass(frozen=True)
@@ -110,6 +116,14 @@ class Taxonomy:
     def concept_of(self) -> Ints:
         """By label."""
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
+
+    def with_glosses(self, terms: Terms) -> Terms:
+        """A new term with no definition takes WordNet's, as it would in a build."""
+        bare = np.flatnonzero((terms.places < 0) & ~terms.definitions.astype(bool))
+        glosses = np.full(len(terms), None)
+        if len(bare):
+            glosses[bare] = self.index.glosses(terms.texts[bare].tolist())
+        return self.means.described(terms, glosses.tolist())
 
     def is_preferred(self, label: int) -> bool:
         return self.starts[self.concept_of[label]] == label

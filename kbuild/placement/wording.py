@@ -4,6 +4,7 @@ Nothing here is compiled, as loading Numba would take a quarter of the time that
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -160,6 +161,27 @@ class LabelIndex:
             "wordnet_below": (wordnet["senses"], labels["ancestors"]),
             "wordnet_kin": (wordnet["kin"], labels["kin"]),
         }
+
+    def glosses(self, terms: Sequence[str]) -> list[str | None]:
+        """WordNet's definition of each term, in the sense that has the most kin among the labels."""
+        glosses: list[str | None] = [None] * len(terms)
+        if self._lexis.wordnet is None:
+            return glosses
+        senses = self._lexis.senses(terms).tocoo()
+        merits = senses.data * np.sqrt(0.3 + self._field[senses.col])
+        order = np.lexsort((-merits, senses.row))
+        best = order[places_in_runs(senses.row[order]) == 0]
+        for row, gloss in zip(
+            senses.row[best], self._lexis.wordnet.glosses.take(senses.col[best]).to_pylist(), strict=True
+        ):
+            glosses[row] = gloss
+        return glosses
+
+    @cached_property
+    def _field(self) -> Floats:
+        """By synset: how many labels are near its parents and grandparents."""
+        above = self._lexis.hypernyms @ np.log1p(self._labels["kin"].sum(axis=1))
+        return above + self._lexis.hypernyms @ above / 2
 
     def _defining_words(self, definitions: Sequence[str | None]) -> tuple[Matrix, Matrix]:
         """A definition names the broader concept early, so the first matrix weighs words by their place."""

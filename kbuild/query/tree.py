@@ -9,6 +9,7 @@ from kbuild.store.connections import Connection
 from kbuild.store.contexts import contexts_of
 from kbuild.store.lookup import resolve_term
 from kbuild.store.naming import side_named
+from kbuild.thesaurus.hierarchy import lineage
 
 
 class Line(NamedTuple):
@@ -56,22 +57,14 @@ def outline(con: Connection, name: str | None, deepest: int | None) -> Iterator[
     )
     if name is None:
         # No top concept leads to a cycle that has nothing above it.
-        reached = _below(tops, children)
+        below = {parent: [child for child, *_ in listed] for parent, listed in children.items()}
+        reached = lineage("", below | {"": tops})
         for concept in in_order:
             if concept not in reached:
                 tops.append(concept)
-                reached |= _below([concept], children)
+                reached |= lineage(concept, below)
     for top in tops:
         yield from branch(top)
-
-
-def _below(tops: list[str], children: dict[str, list[tuple]]) -> set[str]:
-    reached, waiting = set(tops), list(tops)
-    for concept in waiting:
-        new = {child for child, *_ in children.get(concept, ())} - reached
-        reached |= new
-        waiting += new
-    return reached
 
 
 def _concepts_named(con: Connection, name: str) -> list[str]:

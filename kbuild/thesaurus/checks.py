@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from kbuild.sources.rdf import DCTERMS, OWL, RDFS, SKOS, SKOSXL, TYPE, Statement
 from kbuild.sources.skos_schema import INVERSES, LABELS, concepts_among, meanings
 from kbuild.thesaurus.findings import Finding
-from kbuild.thesaurus.hierarchy import CYCLE, IN_LINE, faulty_links
+from kbuild.thesaurus.hierarchy import CYCLE, IN_LINE, faulty_links, lineage
 from kbuild.thesaurus.pairs import Pair, ends
 
 Key = TypeVar("Key")
@@ -122,18 +122,9 @@ class Checker:
             *self._pairs(SKOS + "broaderTransitive"),
             *((b, a) for a, b in self._pairs(SKOS + "narrowerTransitive")),
         }
-        probes = [Pair(a, b, "related") for a, b in sorted(transitive)]
-        in_line = (
-            faulty_links([*(link for link in links if link.type == "hypernym"), *probes]) if probes else {}
-        )
-        for probe in probes:
-            if probe not in in_line:
-                yield Finding(
-                    "only-transitive",
-                    probe.a,
-                    f"only broaderTransitive puts it below {self.name(probe.b)}",
-                    probe.b,
-                )
+        for a, above in _grouped(sorted(transitive)).items():
+            for b in sorted(above - lineage(a, self._parents)):
+                yield Finding("only-transitive", a, f"only broaderTransitive puts it below {self.name(b)}", b)
         for name, inverse in INVERSES.items():
             back = set(self._pairs(inverse))
             for a, b in self._pairs(name):

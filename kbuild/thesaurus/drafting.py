@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from kbuild.thesaurus.decisions import ACCEPTED, Decision
-from kbuild.thesaurus.hierarchy import Graph
+from kbuild.thesaurus.hierarchy import Graph, lineage
 from kbuild.thesaurus.pairs import Pair, ends
 
 # From this probability on, a link gains more than it costs: F1 is best there on left-out vocabularies.
@@ -128,11 +128,4 @@ class Draft:
         return {concept for concept in concepts if not self._parents.get(concept)}
 
     def _lineage(self, concept: str) -> set[str]:
-        """It and its ancestors."""
-        found, waiting = {concept}, [concept]
-        for each in waiting:
-            for parent in self._parents.get(each, ()):
-                if parent not in found:
-                    found.add(parent)
-                    waiting.append(parent)
-        return found
+        return lineage(concept, self._parents)

@@ -1,6 +1,7 @@
 """Finds the links between concepts that a well-formed thesaurus can't have."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from graphlib import TopologicalSorter
 
 from kbuild.thesaurus.pairs import Pair
@@ -47,6 +48,17 @@ def faulty_links(links: list[Pair]) -> dict[Pair, str]:
         elif link not in faults and among(link.b, indirect[link.a]):
             faults[link] = REDUNDANT
     return faults
+
+
+def lineage(concept: str, parents: Mapping[str, Iterable[str]]) -> set[str]:
+    """It and its ancestors."""
+    found, waiting = {concept}, [concept]
+    for each in waiting:
+        for parent in parents.get(each, ()):
+            if parent not in found:
+                found.add(parent)
+                waiting.append(parent)
+    return found
 
 
 def _reaches(start: str, goal: str, parents: Graph, children: Graph) -> bool:
