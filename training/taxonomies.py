@@ -33,13 +33,13 @@ def taxonomy_of(
     described[starts[:-1]] = EmbeddingDefined().fit(resources, distinct).vectors[locate(distinct, names)]
     own[starts[:-1]] = definitions
     places = locate(vocabulary.terms, texts) if around else np.full(len(texts), -1)
+    means = means_of(resources, resources.encoder.key, lambda: resources.encoder)
+    means = replace(means, projections=Projections.from_bytes(projections_file(fold).read_bytes()))
     return Taxonomy(
         Terms(np.array(texts, object), own, vectors, described, places),
         starts,
         vocabulary.parents.astype(np.float32),
-        replace(
-            means_of(resources, resources.encoder.key, lambda: resources.encoder),
-            projections=Projections.from_bytes(projections_file(fold).read_bytes()),
-        ),
+        means,
+        means.index(texts, own.tolist()),
         lambda: around,
     )

@@ -1,5 +1,7 @@
 """The `kbuild` command. Each module holds a group of commands that parse, call the API and print."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -54,6 +56,8 @@ def describe() -> None:
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
     arguments = list(sys.argv[1:] if argv is None else argv)
+    # A last search for garbage would only delay the exit.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe or a file would get the system's code page on Windows, which lacks most letters.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")

@@ -15,7 +15,7 @@ from kbuild.store.tables import metadata
 
 
 def write(export: Export, sentences: bool = False) -> str:
-    if replace(export.selection, least_for_a_parent=None) != Selection():
+    if replace(export.selection, asked_confidence=None) != Selection():
         raise KbuildError("the duckdb format copies all relations; leave out the filters")
     if export.path.resolve().with_name(export.path.resolve().name + ".wal").exists():
         raise KbuildError(

@@ -56,6 +56,8 @@ class Shortlists(NamedTuple):
 
 def shortlists(taxonomy: Taxonomy, questions: Questions, workers: Workers) -> Iterator[Shortlists]:
     """A block of the questions at a time."""
+    # Before the workers ask for them, and while the index is still being made.
+    _ = taxonomy.as_parents, taxonomy.child_sums, taxonomy.lineages
     terms = taxonomy.with_glosses(questions.terms)
     questions = replace(questions, terms=terms)
     wording = Wording(terms.texts.tolist(), taxonomy.means.lexis)

@@ -1,14 +1,13 @@
 """A hierarchy as arrays, and the terms that are to be placed in it."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from kbuild.languages.openings import first_sentences, with_description
 from kbuild.measures.projections import Projections
@@ -74,6 +73,10 @@ class Means:
         )
         return self.described(bare, definitions)
 
+    def index(self, labels: Sequence[str], definitions: Sequence[str | None]) -> Future[LabelIndex]:
+        """It is made while the labels' vectors are read."""
+        return ThreadPoolExecutor(1).submit(LabelIndex, labels, definitions, self.lexis)
+
     def described(self, terms: Terms, descriptions: Sequence[str | None]) -> Terms:
         """With each term's description embedded, where it has one."""
         rows = [row for row, text in enumerate(descriptions) if text]
@@ -96,17 +99,12 @@ class Taxonomy:
     # [concept, parent]
     parents: sparse.csr_array
     means: Means
+    indexing: Future[LabelIndex]
     # Gives the build's view of its vocabulary. It is read only for a term that has a place there.
     around: Callable[[], Neighbourhood] | None = None
 
     def __len__(self) -> int:
         return len(self.starts) - 1
-
-    def prepare(self) -> None:
-        """Work out what every question needs, the words beside the vectors."""
-        with ThreadPoolExecutor(1) as pool, threadpool_limits(1):
-            index = pool.submit(getattr, self, "index")
-            _ = self.as_parents, self.child_sums, self.lineages, index.result()
 
     @cached_property
     def preferred(self) -> Terms:
@@ -145,9 +143,9 @@ class Taxonomy:
     def with_parents(self) -> Ints:
         return np.flatnonzero(np.diff(self.parents.indptr))
 
-    @cached_property
+    @property
     def index(self) -> LabelIndex:
-        return LabelIndex(self.labels.texts.tolist(), self.means.lexis)
+        return self.indexing.result()
 
     @cached_property
     def label_opinions(self) -> dict[str, sparse.csr_array]:

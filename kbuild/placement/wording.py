@@ -24,7 +24,7 @@ from kbuild.sources.wordnet import HYPERNYMS, WordNet
 
 # Words and spellings are hashed into this many columns, so that any two lists of terms can be compared.
 _COLUMNS = 1 << 19
-_LETTERS_READ = 480
+_LETTERS_READ = 400
 _STEPS_UP, _KIN_STEPS, _STEP_WEIGHT = 6, 3, 0.75
 
 Matrix: TypeAlias = sparse.csr_array
@@ -57,7 +57,7 @@ class Words(NamedTuple):
 
     @classmethod
     def of(cls, texts: pa.Array, lemmatizer: Lemmatizer) -> "Words":
-        spaced = pc.replace_substring_regex(texts, r"['’]s\b|([,(:/])|[^\pL\pM\pN+#]", r" \1 ")
+        spaced = pc.replace_substring_regex(texts, r"['’]s\b|([,(:/])|[^\pL\pM\pN+# ]", r" \1 ")
         lists = pc.utf8_split_whitespace(spaced)
         tokens, text = pc.list_flatten(lists).dictionary_encode(), pc.list_parent_indices(lists).to_numpy()
         lemmas, token = lemmatizer.lemmatize(tokens.dictionary), tokens.indices.to_numpy()
@@ -117,8 +117,8 @@ class Wording:
 
 
 class LabelIndex:
-    def __init__(self, labels: Sequence[str], lexis: Lexis) -> None:
-        self.wording, self._lexis = Wording(labels, lexis), lexis
+    def __init__(self, labels: Sequence[str], definitions: Sequence[str | None], lexis: Lexis) -> None:
+        self.wording, self._definitions, self._lexis = Wording(labels, lexis), definitions, lexis
         own = self.wording
         self._rarity = _rarity(own.bag)
         self._trigram_rarity = _rarity(own.trigrams)
@@ -141,6 +141,9 @@ class LabelIndex:
         """By name, two matrices whose product is [term, label]."""
         weighed, labels = scaled(terms.bag, self._rarity), self._labels
         (opening, anywhere), wordnet = self._defining_words(definitions), terms.in_wordnet()
+        # The labels' own definitions take a while to read, so they count only for terms that have one.
+        rarity, defined = self._defined if any(definitions) else (self._rarity, (labels["bag"],) * 3)
+        is_defined = sparse.diags_array((~is_empty(anywhere)).astype(np.float32))
         return {
             "words": (_unit(weighed), labels["weighed"]),
             "label_in_term": (terms.bag, labels["shares"]),
@@ -156,11 +159,24 @@ class LabelIndex:
             "spells_out": (terms.initials, labels["exact"]),
             "opens_definition": (opening, labels["shares"]),
             "in_definition": (anywhere, labels["shares"]),
+            "same_opening": (_unit(scaled(opening, rarity)), defined[0]),
+            "same_definition": (_unit(scaled(anywhere, rarity)), defined[1]),
+            "term_in_definition": (is_defined @ shares(weighed), defined[2]),
             "same_sense": (wordnet["senses"], labels["senses"]),
             "wordnet_above": (wordnet["ancestors"], labels["senses"]),
             "wordnet_below": (wordnet["senses"], labels["ancestors"]),
             "wordnet_kin": (wordnet["kin"], labels["kin"]),
         }
+
+    @cached_property
+    def _defined(self) -> tuple[Floats, tuple[Matrix, ...]]:
+        """The rarity of words in definitions, and as [word, label]: their openings, all of them, and their bags."""
+        opening, anywhere = self._defining_words(self._definitions)
+        rarity = _rarity(anywhere)
+        return rarity, tuple(
+            each.T.tocsr()
+            for each in (_unit(scaled(opening, rarity)), _unit(scaled(anywhere, rarity)), anywhere)
+        )
 
     def glosses(self, terms: Sequence[str]) -> list[str | None]:
         """WordNet's definition of each term, in the sense that has the most kin among the labels."""
@@ -190,8 +206,8 @@ class LabelIndex:
         openings = pa.array([(text or "")[:_LETTERS_READ].lower() for text in definitions], pa.string())
         words = Words.of(openings, self._lexis.lemmatizer)
         weights = 1 / (1 + (places_in_runs(words.text) / 5) ** 2)
-        shape = len(definitions), _COLUMNS
-        return highest(words.text, words.columns, weights, shape), _cells(words.text, words.columns, shape[0])
+        opening = highest(words.text, words.columns, weights, (len(definitions), _COLUMNS))
+        return opening, opening.sign()
 
 
 def _hashed(texts: pa.Array) -> Ints:

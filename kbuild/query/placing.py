@@ -11,7 +11,7 @@ from kbuild.placement.lessons import ACTIONS, LABEL
 from kbuild.placement.placements import ALREADY, placements
 from kbuild.placement.placer import FEWEST_TO_LEARN_FROM, Placer
 from kbuild.placement.taxonomy import Means
-from kbuild.runtime.caseless import lowered
+from kbuild.runtime.caseless import Spellings, lowered
 from kbuild.runtime.errors import KbuildError
 from kbuild.runtime.strings import positions
 from kbuild.runtime.wording import counted
@@ -51,9 +51,6 @@ class Placing:
         self._con, self.workers = con, workers
         self.stored = StoredTaxonomy(con, means)
         self.taxonomy, self.ids = self.stored.taxonomy, self.stored.ids.to_pylist()
-        if not self.ids:
-            raise KbuildError("there are no concepts to place terms among; build with --terms first")
-        self.taxonomy.prepare()
 
     @cached_property
     def placer(self) -> Placer:
@@ -72,13 +69,7 @@ class Placing:
                 f"{len(definitions):,} terms are more than the {MOST_TERMS:,} that `place` takes at once"
             )
         asked = list(definitions)
-        spelled, own = zip(
-            *(
-                self._vocabulary.get(term) or self._vocabulary.get(lowered(term)) or (term, None)
-                for term in asked
-            ),
-            strict=True,
-        )
+        spelled, own = self._in_vocabulary(asked)
         given_now = np.array([bool(text) for text in definitions.values()])
         terms = self.stored.terms(
             spelled, [definitions[term] or text for term, text in zip(asked, own, strict=True)], given_now
@@ -113,11 +104,15 @@ class Placing:
             )
         return table.replace_schema_metadata({"trial": " ".join(self._trials(actions))})
 
-    @cached_property
-    def _vocabulary(self) -> dict[str, tuple[str, str | None]]:
-        """Each term with its definition, by its spelling and by that in lower case."""
-        rows = self._con.execute("SELECT term, definition FROM term ORDER BY term").fetchall()
-        return {lowered(row[0]): row for row in rows} | {row[0]: row for row in rows}
+    def _in_vocabulary(self, words: list[str]) -> tuple[list[str], list[str | None]]:
+        """Each as the vocabulary spells it, if it has it, and its definition there."""
+        query = "SELECT term, definition FROM term WHERE lower(term) IN (SELECT lower(word) FROM given)"
+        with given(self._con, text_table(word=words)):
+            definitions = dict(self._con.execute(query).fetchall())
+        spelled = [
+            term or word for word, term in zip(words, map(Spellings(definitions).find, words), strict=True)
+        ]
+        return spelled, [definitions.get(term) for term in spelled]
 
     @cached_property
     def _rejected(self) -> set[tuple[str, int]]:

@@ -40,17 +40,23 @@ def _weight_files(network: Path, *_state: int) -> dict[str, Path]:
 
 def downloaded(name: str) -> Path | None:
     """The folder of a hub model that is here whole. The hub is not asked."""
-    from huggingface_hub import snapshot_download
-
     try:
-        found = snapshot_download(
-            name, revision=PINNED.get(name), allow_patterns=list(_FILES), local_files_only=True
-        )
-        folder = Path(found)
+        folder = _snapshot(name)
         needed = [folder / TOKENIZER, *weight_files(folder / NETWORK).values()]
     except (OSError, ValueError, KbuildError):
         return None
     return folder if all(path.is_file() for path in needed) else None
+
+
+def _snapshot(name: str) -> Path:
+    from huggingface_hub import constants
+
+    if name in PINNED:
+        # The cache's layout is documented, and importing the client would add a quarter of a second to `place`.
+        return Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots", PINNED[name])
+    from huggingface_hub import snapshot_download
+
+    return Path(snapshot_download(name, allow_patterns=list(_FILES), local_files_only=True))
 
 
 def hub_folder(name: str, progress: Progress) -> Path:

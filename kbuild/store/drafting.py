@@ -26,6 +26,6 @@ def suggested_links(
     parents, branches = (con.execute(_CHANCES, [kind]).fetchall() for kind in ("parent", "top"))
     tops = [term for (term,) in con.execute("FROM top_concept").fetchall()]
     draft = Draft(home, settled, decisions)
-    links = draft.parents(Prospects(parents, siblings, tops, branches), selection.least_for_a_parent)
+    links = draft.parents(Prospects(parents, siblings, tops, branches), selection.asked_confidence)
     links = links if selection.takes_type("hypernym") else []
     return [*links, *draft.associations(selection.associations(con), selection.takes_loose_links)]

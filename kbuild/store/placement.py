@@ -11,6 +11,7 @@ from scipy import sparse
 from kbuild.placement.placer import Placer, learn, ranker_digest, shipped_ranker
 from kbuild.placement.taxonomy import Means, Taxonomy, Terms
 from kbuild.runtime.arrays import Ints
+from kbuild.runtime.errors import KbuildError
 from kbuild.runtime.strings import flags, positions
 from kbuild.runtime.workers import Workers
 from kbuild.store.connections import Connection
@@ -38,13 +39,17 @@ class StoredTaxonomy:
 
     def __init__(self, con: Connection, means: Means) -> None:
         self._con, self._means = con, means
-        self._vocabulary, self._vectors = read_vectors(con)
         rows = con.execute(LABELS).to_arrow_table().combine_chunks()
         is_preferred, self._settled_labels, is_added = (
             flags(rows[name].combine_chunks()) for name in ("is_preferred", "is_settled", "is_added")
         )
         self.ids = rows["concept"].filter(is_preferred).combine_chunks()
-        labels = self.terms(rows["term"].to_pylist(), rows["definition"].to_pylist(), is_added)
+        if not len(self.ids):
+            raise KbuildError("there are no concepts to place terms among; build with --terms first")
+        texts, definitions = rows["term"].to_pylist(), rows["definition"].to_pylist()
+        indexing = means.index(texts, definitions)
+        self._vocabulary, self._vectors = read_vectors(con)
+        labels = self.terms(texts, definitions, is_added)
 
         links = con.execute(LINKS).to_arrow_table()
         a, b = (positions(links[end].combine_chunks(), self.ids) for end in ("concept_a", "concept_b"))
@@ -55,7 +60,7 @@ class StoredTaxonomy:
         )
         starts = np.append(np.flatnonzero(is_preferred), len(rows))
         self.taxonomy = Taxonomy(
-            labels, starts, parents, means, lambda: read_neighbourhood(con, len(self._vocabulary))
+            labels, starts, parents, means, indexing, lambda: read_neighbourhood(con, len(self._vocabulary))
         )
 
     def terms(

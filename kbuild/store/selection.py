@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import duckdb
 
-from kbuild.model.relation_types import INVERSE, TYPES, relation_types
+from kbuild.model.relation_types import CONFIDENT, INVERSE, TYPES, relation_types
 from kbuild.runtime.errors import KbuildError
 from kbuild.thesaurus.decisions import ACCEPTED, Decision
 from kbuild.thesaurus.pairs import Pair
@@ -15,10 +15,13 @@ COLUMNS = "term_a, term_b, measure, score, rank, type, confidence, verdict"
 BEST_FIRST = "verdict IS NULL, confidence DESC NULLS LAST, score DESC NULLS LAST, term_a, term_b"
 
 STRUCTURAL = ("synonym", "hypernym", "hyponym")
-# A condition on a row `own` of `relation`: its terms are no siblings, and among each other's very nearest.
-CLOSELY_RELATED = """(
-    type IS DISTINCT FROM 'cohyponym' AND rank <= 2
-    AND EXISTS (FROM relation WHERE rank <= 2 AND term_a = own.term_b AND term_b = own.term_a)
+# A condition on a row `own` of `relation`: its terms are no siblings, and each is the other's nearest or, if
+# the type is confident, second nearest. A real thesaurus links such pairs twice as often as those in the top five.
+CLOSELY_RELATED = f"""(
+    type <> 'cohyponym' AND rank <= 2 AND EXISTS (
+        FROM relation WHERE term_a = own.term_b AND term_b = own.term_a AND rank <= 2
+            AND greatest(rank, own.rank) <= if(own.confidence >= {CONFIDENT}::FLOAT, 2, 1)
+    )
 )"""
 # Siblings and loose associations are most of all relations, and a thesaurus has no use for them.
 WORTH_OFFERING = f"(type IS NULL OR type IN {STRUCTURAL} OR {CLOSELY_RELATED})"
@@ -62,8 +65,8 @@ class Selection:
     new: bool = False
     # SQL for the terms to keep to.
     among: str | None = None
-    # The least confidence of a link in a draft hierarchy. None leaves it to the draft.
-    least_for_a_parent: float | None = None
+    # The user's own --min-confidence. Without one, a draft chooses its links by rules of its own.
+    asked_confidence: float | None = None
     # A wordnet has a name for each type, where SKOS would call them all related.
     for_a_wordnet: bool = False
 
@@ -130,9 +133,10 @@ class Selection:
     def associations(self, con: duckdb.DuckDBPyConnection) -> list[Pair]:
         """The unreviewed pairs that SKOS would call related, the closest first. Few, unless types are named."""
         types = [kind for kind in TYPES if self.takes_type(kind) and kind not in STRUCTURAL]
+        chosen = self if self.takes_loose_links else replace(self, min_confidence=self.asked_confidence or 0)
         rows = con.execute(f"""
             SELECT term_a, term_b, coalesce(type, 'related'), confidence, false FROM relation own
-            WHERE verdict IS NULL AND {self._condition(types)} AND {self.takes_loose_links or CLOSELY_RELATED}
+            WHERE verdict IS NULL AND {chosen._condition(types)} AND {self.takes_loose_links or CLOSELY_RELATED}
             ORDER BY score DESC NULLS LAST, term_a, term_b
         """).fetchall()
         return [Pair(*row) for row in rows]
