@@ -20,6 +20,8 @@ demo: install
 	$(KBUILD) build $(OUT)/demo.duckdb --terms examples/terms.txt --corpus $(OUT)/glosses.jsonl
 	$(KBUILD) neighbors $(OUT)/demo.duckdb salmon
 	$(KBUILD) neighbors $(OUT)/demo.duckdb doctor
+	$(KBUILD) build $(OUT)/kitchen.duckdb --terms examples/kitchen.ttl
+	$(KBUILD) place $(OUT)/kitchen.duckdb tuna --top 3
 
 test: install
 	$(BIN)/pytest --quiet --numprocesses auto --dist worksteal

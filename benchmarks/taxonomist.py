@@ -73,7 +73,7 @@ def placed(source: Vocabulary, asked: list[trials.Question], action: str) -> Fig
 
 
 def by_minilm(source: Vocabulary, asked: list[trials.Question], votes: bool) -> Figures:
-    """The nearest label's concept, or a vote in which the ten nearest concepts back themselves and their parents."""
+    """The nearest label's concept, or a vote of the ten nearest concepts for themselves and their parents."""
     named = [(c, term) for c, terms in source.labels.items() for term in terms[: 1 if votes else None]]
     terms, labels = (
         embed_terms(plain_resources(), each) for each in ([q[0] for q in asked], [n[1] for n in named])

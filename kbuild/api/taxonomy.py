@@ -52,6 +52,10 @@ class Taxonomy(Database):
         from kbuild.placement.placements import action_numbers
         from kbuild.query.missing_terms import missing_terms
 
+        if not self._sealed.execute("FROM thesaurus_label LIMIT 1").fetchall():
+            raise KbuildError(
+                "--extract compares a corpus with a thesaurus; build with --terms THESAURUS.ttl first"
+            )
         limits = _at_least_one(max_terms, "max_terms"), action_numbers(action), _at_least_one(top, "top")
         return missing_terms(self._sealed, self._placing(progress), *limits)
 

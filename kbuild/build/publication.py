@@ -19,6 +19,7 @@ from kbuild.model.hybrid import Predictions, both_ways
 from kbuild.placement.branches import branch_shares
 from kbuild.runtime.arrays import Floats, locate
 from kbuild.runtime.progress import Progress
+from kbuild.runtime.workers import Workers
 from kbuild.store.evidence import evidence_rows
 from kbuild.store.likely_links import kin_rows, likely_rows
 from kbuild.store.placement import learn_placement
@@ -79,7 +80,9 @@ def make_publication(
         record,
         plan.recipe,
         plan.choice,
-        partial(learn_placement, means=means, workers=resources.workers) if means else None,
+        partial(learn_placement, means=means, workers=Workers(resources.options.jobs, resources.progress))
+        if means
+        else None,
     )
 
 

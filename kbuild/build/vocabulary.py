@@ -12,9 +12,10 @@ from kbuild.measures.resources import Resources
 from kbuild.runtime.arrays import Ints, locate
 from kbuild.runtime.caseless import Spellings
 from kbuild.runtime.errors import KbuildError
+from kbuild.runtime.wording import first_few
 from kbuild.sources.gold import read_pairs
 from kbuild.sources.skos import Thesaurus, thesaurus_of
-from kbuild.sources.terms import TermList, first_few, joined, summary
+from kbuild.sources.terms import TermList, joined, summary
 from kbuild.store.carrying import Legacy
 from kbuild.store.loading import table_of, text_table
 from kbuild.store.lookup import tidy

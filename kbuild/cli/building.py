@@ -8,8 +8,11 @@ import typer
 import kbuild
 from kbuild.cli.output import Format, FormatOption, KbArgument, note, print_rows
 from kbuild.cli.progress import RichProgress
+from kbuild.runtime.errors import KbuildError
 
 app = typer.Typer()
+
+MISSING_TERMS_SHOWN = 10
 
 
 def _option(panel: str, text: str, metavar: str | None = None) -> Any:
@@ -68,6 +71,21 @@ def build(
         built = kbuild.build(options.pop("kb"), progress=progress, **options)
     with built:
         _summarize(built)
+        if extract:
+            _show_missing_terms(built)
+
+
+def _show_missing_terms(kb: kbuild.KnowledgeBase) -> None:
+    try:
+        missing = kb.missing_terms(MISSING_TERMS_SHOWN).to_pylist()
+    except KbuildError:
+        return  # There is no thesaurus, no embedding model, or nothing that it lacks.
+    note(
+        "The thesaurus lacks these terms of the corpus. `kbuild place KB --extract` lists more, with reasons."
+    )
+    for row in missing:
+        place = "under" if row["action"] == "narrower" else "a label of"
+        note(f"  {row['term']}: {place} {row['label']} ({row['confidence']:.2f})")
 
 
 def _summarize(kb: kbuild.KnowledgeBase) -> None:

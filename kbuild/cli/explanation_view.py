@@ -34,7 +34,8 @@ def claim(term_a: str, term_b: str, type: str | None) -> Text:
 
 def outcome(decision: Outcome) -> Text:
     verdict = (decision.verdict or "undecided").capitalize()
-    return Text.assemble(f"{verdict}: ", claim(decision.term_a, decision.term_b, decision.type))
+    ending = ", and takes its place" if decision.is_merge else ""
+    return Text.assemble(f"{verdict}: ", claim(decision.term_a, decision.term_b, decision.type), ending)
 
 
 def heading(explanation: Explanation) -> Text:

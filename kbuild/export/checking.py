@@ -40,9 +40,8 @@ def check(con: Connection, names: Sequence[str], placing: Callable[[], Placing])
     ]
     notes = []
     if unlisted := Counter(each.check for each in found if each.check not in wanted and not names):
-        notes.append(
-            f"--only note lists these too: {', '.join(f'{n:,} {name}' for name, n in sorted(unlisted.items()))}."
-        )
+        counts = ", ".join(f"{count:,} {name}" for name, count in sorted(unlisted.items()))
+        notes.append(f"--only note lists these too: {counts}.")
     if scheme.labels and any(CHECKS[name] == "suspicion" for name in wanted):
         try:
             found += _suspicions(placing(), wanted, rulings, scheme)
@@ -69,7 +68,7 @@ def _checks_named(names: Sequence[str]) -> set[str]:
 
 
 def _suspicions(placing: Placing, wanted: set[str], rulings: Rulings, scheme: Scheme) -> Iterator[Finding]:
-    """But for those that the user has answered: by confirming the link or label, or rejecting the other one."""
+    """The user answers one by accepting the present link or label, or by rejecting the other."""
     inspection = Inspection(placing.taxonomy, placing.ids, placing.placer, placing.workers)
     found: list[Finding] = []
     settled, labels = placing.stored.settled_concepts, placing.stored.settled_labels

@@ -13,7 +13,7 @@ from kbuild.export.skos_statements import edition_of, uri_of
 from kbuild.export.xml_text import xml_fault
 from kbuild.model.relation_types import CONFIDENT
 from kbuild.runtime.errors import KbuildError
-from kbuild.runtime.wording import counted
+from kbuild.runtime.wording import counted, first_few
 from kbuild.sources.rdf import (
     DEFAULT_BASE,
     LOCAL,
@@ -60,6 +60,8 @@ def write(export: Export, base_uri: str | None = None, title: str | None = None,
         notes.append(
             f"In no concept scheme, as none of their links leads to one: {', '.join(edition.homeless)}."
         )
+    if merged := sorted(given.labels[concept][0] for concept in export.rulings.current.replaced):
+        notes.append(f"Merged into other concepts, and so deprecated: {first_few(merged)}")
     if suggested := sum(link.type == "hypernym" and not link.accepted for link in scheme.links):
         notes.append(f"Of the broader links, {suggested:,} are unreviewed. An editorial note marks each one.")
 

@@ -9,7 +9,7 @@ _STEPS = 30
 
 
 def logistic_weights(inputs: Floats, right: Bools, expected: Floats, firmness: Floats) -> Floats:
-    """`firmness` is the precision of each weight's normal prior. Newton's steps are capped, so none overshoots."""
+    """By Newton's method, in capped steps. `firmness` is the precision of each weight's normal prior."""
     weights = expected
     for _ in range(_STEPS):
         fitted = sigmoid(inputs @ weights)

@@ -37,7 +37,7 @@ def placements(
     rejected: Container[tuple[str, int]],
     workers: Workers,
 ) -> Iterator[Placement]:
-    """By term, the best first. With one action, a confidence takes it as given that this action is the right one.
+    """By term, the best first. With one action, a confidence takes it as given that this is the right one.
 
     A term that is a concept's preferred label is placed as if that concept were not there.
     """
@@ -82,15 +82,16 @@ class Reasons:
         has = dict(zip(self._listed.names, self._listed.features[place].tolist(), strict=True))
         label = self._nearest_label(self._listed.concepts[place])
         reasons = list(self._for_a_parent(place, has) if action == NARROWER else _for_a_label(has, label))
-        return (
-            "; ".join(reasons[:2])
-            or f"{'close' if has['cosine'] >= _ALIKE else 'not close'} in meaning to {label}"
-        )
+        is_close = max(has["cosine"], has["described"]) >= _ALIKE
+        return "; ".join(reasons[:2]) or f"{'close' if is_close else 'not close'} in meaning to {label}"
 
     def _for_a_parent(self, place: int, has: dict[str, float]) -> Iterator[str]:
         if has["whole_label_defines"] > 0.3:
             yield "its definition names the concept"
-        cosines, children = self._listed.feature("cosine"), np.flatnonzero(self._links[:, place])[:2]
+        cosines, children = (
+            np.maximum(*map(self._listed.feature, ("cosine", "described"))),
+            np.flatnonzero(self._links[:, place])[:2],
+        )
         if alike := [self._listed.concepts[child] for child in children if cosines[child] >= _ALIKE]:
             yield f"like its narrower {' and '.join(self._taxonomy.preferred.texts[alike])}"
         if has["whole_label_with_head"]:

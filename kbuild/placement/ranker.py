@@ -1,4 +1,4 @@
-"""A network that ranks a shortlist. Concepts pass what they have in common with the term along their links."""
+"""A network that ranks a shortlist. Concepts pass their likeness to the term along their links."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace

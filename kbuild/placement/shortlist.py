@@ -255,7 +255,7 @@ class _Block:
         }
 
     def _analogies(self, prefix: str, vectors: Floats, own: Floats) -> dict[str, Floats]:
-        """The term is fitted as a mixture of its neighbours. Its parent should be like their parents' mixture."""
+        """The term is fitted as a mixture of its neighbours. Its parent should be like that of theirs."""
         near = slice(_NEIGHBOURS_FITTED)
         vectors = vectors * self.listed[..., None]
         among, to_term = vectors[:, near] @ vectors.transpose(0, 2, 1), vectors @ own[:, :, None]

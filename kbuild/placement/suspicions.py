@@ -1,4 +1,4 @@
-"""Concepts that look misplaced or duplicate, and labels that look wrong, from placing each as if it were new."""
+"""Concepts and labels that look wrong when each is placed as if it were new."""
 
 import re
 from collections import Counter, defaultdict
@@ -156,7 +156,7 @@ def misspellings(taxonomy: Taxonomy, ids: Sequence[str]) -> Iterator[Finding]:
 
 
 def _slips(word: str) -> Iterator[str]:
-    """With a letter left out or doubled, or two swapped. Another letter or ending too often makes another word."""
+    """With a letter left out or doubled, or two swapped. Another letter too often makes another word."""
     for at in range(1, len(word) - 2):
         yield word[:at] + word[at + 1 :]
         yield word[:at] + word[at] + word[at:]

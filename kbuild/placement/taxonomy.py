@@ -199,7 +199,7 @@ class Questions:
     # A concept, which is hidden with all that is below it.
     hidden_concepts: Ints
     hidden_labels: Ints
-    # Whether the hidden concept's parents, or the hidden label's concept, are listed however unlikely they are.
+    # Whether a hidden concept's parents, or a hidden label's concept, are listed however unlikely.
     lists_answers: bool = False
 
     def __len__(self) -> int:

@@ -63,7 +63,7 @@ class Words(NamedTuple):
         lemmas, token = lemmatizer.lemmatize(tokens.dictionary), tokens.indices.to_numpy()
         ends = np.cumsum(is_listed(lemmas, ENDS_HEAD)[token])
         leads = ends == ends[np.searchsorted(text, text)]
-        # At the end, a linking word links nothing. There and in capitals it is a name: "vitamin a", "A stars".
+        # At the end and in capitals, a linking word is a name: "vitamin a", "A stars".
         links = (is_listed(lemmas, LINKS) & ~flags(pc.utf8_is_upper(tokens.dictionary)))[token]
         kept = matches(lemmas, r"[\pL\pN+#]")[token] & ~(links & (np.diff(text, append=-1) == 0))
         return cls(text[kept], lemmas.take(token[kept]), _hashed(lemmas)[token[kept]], leads[kept])
@@ -170,7 +170,7 @@ class LabelIndex:
 
     @cached_property
     def _defined(self) -> tuple[Floats, tuple[Matrix, ...]]:
-        """The rarity of words in definitions, and as [word, label]: their openings, all of them, and their bags."""
+        """Each word's rarity in definitions, and [word, label] their openings, wholes and bags of words."""
         opening, anywhere = self._defining_words(self._definitions)
         rarity = _rarity(anywhere)
         return rarity, tuple(

@@ -16,10 +16,6 @@ _ATTESTED = 3
 
 def missing_terms(con: Connection, placing: Placing, most: int, actions: list[int], top: int) -> pa.Table:
     """The most important first, with their places."""
-    if not con.execute("FROM concept WHERE source = 'thesaurus' LIMIT 1").fetchall():
-        raise KbuildError(
-            "--extract compares a corpus with a thesaurus; build with --terms THESAURUS --corpus TEXT"
-        )
     found, taxonomy = _corpus_terms(con), placing.taxonomy
     used = con.execute("SELECT term FROM term WHERE frequency >= ?", [_ATTESTED]).to_arrow_table()["term"]
     attested = np.flatnonzero(

@@ -25,7 +25,8 @@ _LONGEST_SENTENCE = 160
 
 REJECTED = """
 WITH side AS (
-    SELECT unnest([term_a, term_b]) AS term, unnest([term_b, term_a]) AS other, unnest([concept_b, concept_a]) AS concept
+    SELECT unnest([term_a, term_b]) AS term, unnest([term_b, term_a]) AS other,
+        unnest([concept_b, concept_a]) AS concept
     FROM decision WHERE verdict = 'rejected'
 )
 SELECT side.term, coalesce(side.concept, label.concept) FROM side LEFT JOIN label ON label.term = other
@@ -131,8 +132,9 @@ class Placing:
             if trial := self.placer.trials.get(ACTIONS[number]):
                 hidden, right = ("label", "its concept") if number == LABEL else ("concept", "a parent")
                 yield (
-                    f"Of {counted(trial.asked, hidden)} hidden from this thesaurus, {trial.first / trial.asked:.0%} "
-                    f"got {right} first, and {trial.among_five / trial.asked:.0%} among five."
+                    f"Of {counted(trial.asked, hidden)} hidden from this thesaurus, "
+                    f"{trial.first / trial.asked:.0%} got {right} first, "
+                    f"and {trial.among_five / trial.asked:.0%} among five."
                 )
         if not len(self.stored.settled_concepts):
-            yield "No broader link is accepted yet, so the confidences are untested here, and likely too high."
+            yield "No broader link is accepted yet, so the confidences are untested here."

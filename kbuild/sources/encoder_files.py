@@ -52,7 +52,7 @@ def _snapshot(name: str) -> Path:
     from huggingface_hub import constants
 
     if name in PINNED:
-        # The cache's layout is documented, and importing the client would add a quarter of a second to `place`.
+        # The cache's layout is documented, and importing the client takes a quarter of a second.
         return Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots", PINNED[name])
     from huggingface_hub import snapshot_download
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kbuild.runtime.errors import KbuildError
-from kbuild.runtime.wording import counted
+from kbuild.runtime.wording import counted, first_few
 from kbuild.sources.obo import read_obo
 from kbuild.sources.owl import with_skos
 from kbuild.sources.rdf import LOCAL, SKOS, Statement
@@ -15,8 +15,6 @@ from kbuild.sources.tables import check_length
 from kbuild.sources.term_layout import MAX_LINES, Layout, open_terms, read_layout
 from kbuild.sources.term_tables import ConceptTable, definitions_of
 from kbuild.sources.text import format_suffix
-
-SHOWN_TERMS = 5
 
 
 @dataclass(frozen=True)
@@ -133,10 +131,6 @@ def summary(reading: Reading, thesaurus: Thesaurus | None) -> str:
         counts = f"{counted(len(terms), 'term')}, {counted(len(concepts), 'concept')}"
         counts += f" and {counted(len(links), 'link')}"
     return f"Read {counts} from {reading.path} ({reading.manner}): {first_few(terms)}"
-
-
-def first_few(terms: Sequence[str]) -> str:
-    return ", ".join(repr(term[:60]) for term in terms[:SHOWN_TERMS]) + ", ..." * (len(terms) > SHOWN_TERMS)
 
 
 def joined(readings: Iterable[Reading]) -> list[Statement]:

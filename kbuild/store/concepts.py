@@ -38,7 +38,8 @@ FROM term LEFT JOIN (
 ) USING (term)
 """
 MENTIONED = """
-SELECT subject AS uri FROM thesaurus_statement UNION SELECT object FROM thesaurus_statement WHERE datatype IS NULL
+SELECT subject AS uri FROM thesaurus_statement
+UNION SELECT object FROM thesaurus_statement WHERE datatype IS NULL
 """
 
 # Each label of an imported concept, written in SKOS or as a SKOS-XL resource.

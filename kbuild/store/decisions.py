@@ -43,7 +43,8 @@ DELETE FROM given_definition WHERE term NOT IN (SELECT term FROM term)
 DEFINE_TERMS = """
 UPDATE term SET definition = given.definition FROM given
 WHERE term.term = given.term AND (term.definition IS NULL OR source IN ('decision', 'corpus'));
-DELETE FROM given_definition WHERE concept IS NULL AND term IN (SELECT term FROM given SEMI JOIN term USING (term, definition));
+DELETE FROM given_definition
+WHERE concept IS NULL AND term IN (SELECT term FROM given SEMI JOIN term USING (term, definition));
 INSERT INTO given_definition BY NAME
 FROM given SEMI JOIN term USING (term, definition) ANTI JOIN given_definition USING (term)
 """

@@ -1,4 +1,4 @@
-"""The table `likely_link`: each term's likeliest parents and siblings, and its likeliest named top concepts."""
+"""The table `likely_link`: each term's likeliest parents, siblings and named top concepts."""
 
 from collections.abc import Sequence
 

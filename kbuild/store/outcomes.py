@@ -26,6 +26,7 @@ class Outcome(_OnTerms):
 
     concept_a: str | None = None
     concept_b: str | None = None
+    is_merge: bool = False
     notes: tuple[str, ...] = ()
 
 
@@ -39,6 +40,7 @@ def decide(
     standing = after.standing(pair)
     outcome = Outcome(*standing[:4])
     outcome.concept_a, outcome.concept_b = standing.concept_a, standing.concept_b
+    outcome.is_merge = after.current.replaced.keys() > before.current.replaced.keys()
     if verdict:
         outcome.notes = (*_notes(con, before, standing), *_merges(before, after))
     elif standing.verdict:
@@ -76,11 +78,8 @@ def _new_term(con: Connection, pair: Decision) -> str:
 
 def _merges(before: Rulings, after: Rulings) -> Iterator[str]:
     for gone in after.current.replaced.keys() - before.current.replaced.keys():
-        survivor = after.current.replaced[gone]
-        yield (
-            f"Merged {gone} ({after.given.labels[gone][0]}) into {survivor} ({after.given.labels[survivor][0]}), "
-            "which takes its labels and links. `kbuild undecide` parts them again."
-        )
+        a, b = (f"{each} ({after.given.labels[each][0]})" for each in (gone, after.current.replaced[gone]))
+        yield f"Merged {a} into {b}, which takes its labels and links. `kbuild undecide` parts them again."
 
 
 def _notes(con: Connection, before: Rulings, decision: Decision) -> Iterator[str]:

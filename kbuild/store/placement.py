@@ -66,7 +66,7 @@ class StoredTaxonomy:
     def terms(
         self, texts: Sequence[str], definitions: Sequence[str | None], defined_since: np.ndarray
     ) -> Terms:
-        """With the build's embeddings, but for terms that it lacks, or whose definition it may not have seen."""
+        """With the build's embeddings, but for terms that it lacks or that have been defined since."""
         places, own = positions(pa.array(texts, pa.string()), self._vocabulary), np.array(definitions, object)
         anew = np.flatnonzero((places < 0) | defined_since & own.astype(bool))
         if len(anew) == len(texts):
@@ -97,7 +97,7 @@ def learn_placement(con: Connection, means: Means, workers: Workers) -> None:
 
 
 def stored_placer(con: Connection) -> Placer | None:
-    """None if it began with another release's ranker, or if decisions have since doubled what there is to learn."""
+    """None if it began with another release's ranker, or if there is twice as much to learn from by now."""
     query = "SELECT data FROM placement_model WHERE shipped = ? AND 2 * links > ?"
     rows = con.execute(query, [ranker_digest(), _settled(con)]).fetchall()
     return Placer.from_bytes(rows[0][0]) if rows else None

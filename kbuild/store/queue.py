@@ -41,7 +41,8 @@ WITH sense AS (
 ),
 offered AS (
     SELECT term_a, term_b, type, confidence, score, direct, false AS is_drafted FROM relation own
-    WHERE verdict IS NULL AND (len($types) > 0 OR $term IS NOT NULL OR NOT {_HAS_THESAURUS} OR {WORTH_OFFERING})
+    WHERE verdict IS NULL
+        AND (len($types) > 0 OR $term IS NOT NULL OR NOT {_HAS_THESAURUS} OR {WORTH_OFFERING})
     UNION ALL
     SELECT term_a, term_b, d.type, d.confidence, r.score, NULL, true
     FROM ({DRAFTED}) d LEFT JOIN relation r USING (term_a, term_b)
@@ -107,7 +108,10 @@ def undecided(con: Connection, types: list[str], term: str | None, limit: int | 
 
 def is_undecided(con: Connection, a: Side, b: Side) -> bool:
     query = f"""
-        FROM (SELECT term_a, term_b FROM relation WHERE verdict IS NULL UNION ALL SELECT term_a, term_b FROM ({DRAFTED}))
+        FROM (
+            SELECT term_a, term_b FROM relation WHERE verdict IS NULL
+            UNION ALL SELECT term_a, term_b FROM ({DRAFTED})
+        )
         WHERE term_a = ? AND term_b = ?
             AND NOT EXISTS (FROM ({DECIDED}) WHERE sides = list_sort([?::TEXT, ?::TEXT]))
     """

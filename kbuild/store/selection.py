@@ -16,7 +16,7 @@ BEST_FIRST = "verdict IS NULL, confidence DESC NULLS LAST, score DESC NULLS LAST
 
 STRUCTURAL = ("synonym", "hypernym", "hyponym")
 # A condition on a row `own` of `relation`: its terms are no siblings, and each is the other's nearest or, if
-# the type is confident, second nearest. A real thesaurus links such pairs twice as often as those in the top five.
+# the type is confident, second nearest. Thesauri link such pairs twice as often as those in the top five.
 CLOSELY_RELATED = f"""(
     type <> 'cohyponym' AND rank <= 2 AND EXISTS (
         FROM relation WHERE term_a = own.term_b AND term_b = own.term_a AND rank <= 2
@@ -131,12 +131,13 @@ class Selection:
         return self.for_a_wordnet or self.types != TYPES
 
     def associations(self, con: duckdb.DuckDBPyConnection) -> list[Pair]:
-        """The unreviewed pairs that SKOS would call related, the closest first. Few, unless types are named."""
+        """The unreviewed pairs that SKOS would call related, the closest first."""
         types = [kind for kind in TYPES if self.takes_type(kind) and kind not in STRUCTURAL]
         chosen = self if self.takes_loose_links else replace(self, min_confidence=self.asked_confidence or 0)
         rows = con.execute(f"""
             SELECT term_a, term_b, coalesce(type, 'related'), confidence, false FROM relation own
-            WHERE verdict IS NULL AND {chosen._condition(types)} AND {self.takes_loose_links or CLOSELY_RELATED}
+            WHERE verdict IS NULL AND {chosen._condition(types)}
+                AND {self.takes_loose_links or CLOSELY_RELATED}
             ORDER BY score DESC NULLS LAST, term_a, term_b
         """).fetchall()
         return [Pair(*row) for row in rows]

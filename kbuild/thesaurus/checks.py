@@ -1,4 +1,4 @@
-"""The faults that show in a thesaurus's statements: the checks of qSKOS (Suominen & Mader 2014) that need no network."""
+"""The faults that show in a thesaurus's statements: qSKOS's checks (Suominen & Mader 2014), offline."""
 
 import unicodedata
 from collections import Counter, defaultdict

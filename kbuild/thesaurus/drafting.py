@@ -57,10 +57,9 @@ class Draft:
             elif len(self._parents[a]) > 1:
                 self._bar(a, {b})
 
-    def parents(self, prospects: Prospects, least: float | None = None) -> list[Pair]:
+    def parents(self, prospects: Prospects, least: float) -> list[Pair]:
         """The likeliest links go in first, and a concept whose best would close a cycle takes its next."""
         tops = {self._home[term] for term in prospects.tops if term in self._home}
-        least = (POSSIBLE if tops else LIKELY) if least is None else least
         chosen = []
         for chance, a, b in sorted((-chance, *pair) for pair, chance in self._chances(prospects).items()):
             if -chance >= least and a not in tops and self._link(a, b):

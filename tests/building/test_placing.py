@@ -78,7 +78,8 @@ def test_any_text_is_placed_and_no_term_affects_another(kitchen, texts):
 
 
 def test_the_command_prints_the_contracts_columns_and_its_trial_and_loads_no_compiler(built):
-    code = "import atexit, sys, kbuild.cli; atexit.register(lambda: print('numba' in sys.modules)); kbuild.cli.main()"
+    code = "import atexit, sys; atexit.register(lambda: print('numba' in sys.modules))\n"
+    code += "import kbuild.cli; kbuild.cli.main()"
     done = subprocess.run(
         [sys.executable, "-c", code, "place", built, "=tuna", "--top", "1", "--format", "csv"],
         capture_output=True,
@@ -180,7 +181,10 @@ def test_it_learns_from_a_real_thesaurus_and_finds_the_faults_made_in_it(shared,
 
 
 def test_named_top_concepts_are_the_only_ones(tmp_path):
-    terms, tops = "salmon trout fish dog cat car truck bicycle wheel".split(), ["animal", "Vehicle"]
+    terms, tops = (
+        ["salmon", "trout", "fish", "dog", "cat", "car", "truck", "bicycle", "wheel"],
+        ["animal", "Vehicle"],
+    )
     with kbuild.build(tmp_path / "kb.duckdb", terms=terms, top_concept=tops) as kb:
         assert [line.label for line in kb.tree(depth=0).values] == tops
         assert {"dog", "salmon"} < {line.label for line in kb.tree("animal").values}

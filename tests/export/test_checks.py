@@ -11,8 +11,10 @@ from kbuild.thesaurus.findings import CHECKS
 STRUCTURAL = "error,warning,note"
 CLEAN = """
 :s a skos:ConceptScheme ; skos:prefLabel "S"@en ; skos:hasTopConcept :a .
-:a a skos:Concept ; skos:prefLabel "a"@en ; skos:definition "A."@en ; skos:narrower :b, :d ; skos:inScheme :s .
-:b a skos:Concept ; skos:prefLabel "b"@en ; skos:note "B."@en ; skos:broader :a ; skos:narrower :c ; skos:inScheme :s .
+:a a skos:Concept ; skos:prefLabel "a"@en ; skos:definition "A."@en ; skos:narrower :b, :d ;
+    skos:inScheme :s .
+:b a skos:Concept ; skos:prefLabel "b"@en ; skos:note "B."@en ; skos:broader :a ; skos:narrower :c ;
+    skos:inScheme :s .
 :c a skos:Concept ; skos:prefLabel "c"@en ; skos:note "C."@en ; skos:broader :b ; skos:broaderTransitive :a .
 :d a skos:Concept ; skos:prefLabel "d"@en ; skos:note "D."@en ; skos:broader :a ; skos:inScheme :s .
 """
@@ -29,13 +31,13 @@ FAULTS = {
     "empty-label": ':c skos:altLabel " "@en .',
     "preferred-labels": ':c skos:prefLabel "see"@en .',
     "label-clash": ':c skos:altLabel "c"@en .',
-    "same-preferred-label": ':e a skos:Concept ; skos:prefLabel "b"@en ; skos:broader :d ; skos:inScheme :s .',
+    "same-preferred-label": ':e skos:prefLabel "b"@en ; skos:broader :d ; skos:inScheme :s .',
     "undefined-skos": ':c skos:altlabel "see"@en .',
     "shared-label": ':d skos:altLabel "B"@en .',
     "unprintable-label": ':c skos:altLabel "s\\u200bee"@en .',
     "only-transitive": ":c skos:broaderTransitive :d .",
     "no-top-concepts": ':t a skos:ConceptScheme ; skos:prefLabel "T"@en .',
-    "disconnected": ':e a skos:Concept ; skos:prefLabel "e"@en . :f a skos:Concept ; skos:prefLabel "f"@en ; skos:broader :e .',
+    "disconnected": ':e skos:prefLabel "e"@en . :f skos:prefLabel "f"@en ; skos:broader :e .',
     "mapping-in-scheme": ":b skos:closeMatch :d .",
     "shared-notation": ':b skos:notation "1" . :d skos:notation "1" .',
     "no-common-language": ':e a skos:Concept ; skos:prefLabel "e"@de ; skos:broader :a .',
@@ -73,7 +75,7 @@ def test_the_exit_code_follows_the_gravest_finding_and_a_decision_clears_it(make
         3,
         0,
     ]
-    with pytest.raises(KbuildError, match="unknown check 'cycles'; choose from .*cycle,"):
+    with pytest.raises(KbuildError, match=r"unknown check 'cycles'; choose from .*cycle,"):
         kb.check("cycles")
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from kbuild import KbuildError
 from kbuild.thesaurus.decisions import ACCEPTED, REJECTED, Decision
-from kbuild.thesaurus.drafting import LIKELY, Draft, Prospects
+from kbuild.thesaurus.drafting import LIKELY, POSSIBLE, Draft, Prospects
 from kbuild.thesaurus.hierarchy import faulty_links
 from kbuild.thesaurus.pairs import Pair, ends
 
@@ -42,7 +42,7 @@ def test_a_draft_is_well_formed_around_any_decisions(chances, decided, tops):
     likely = [(*pair, chance) for pair, chance in chances.items()]
     branches = [(name, top, 0.5) for name in NAMES for top in tops]
     draft = Draft({name: name for name in NAMES}, settled, decisions)
-    links = draft.parents(Prospects(likely, likely, sorted(tops), branches))
+    links = draft.parents(Prospects(likely, likely, sorted(tops), branches), POSSIBLE if tops else LIKELY)
     related = list(draft.associations([Pair(*pair, "related", 1, False) for pair in chances], True))
 
     assert faulty_links([*settled, *links, *related]) == {}

@@ -9,8 +9,10 @@ from kbuild.model.evidence import matrix
 from kbuild.model.hybrid import IN_CONTEXT, Model, Setting, opinions
 from kbuild.model.model_file import from_bytes, to_bytes
 from kbuild.model.network import softmax
+from kbuild.placement.lessons import inputs_of
+from kbuild.placement.placer import shipped_ranker
 from kbuild.runtime.workers import Workers
-from training import builds
+from training import builds, placing, trials
 from training.calibration import train_calibration
 from training.data import Vocabulary
 from training.examples import Teacher
@@ -110,3 +112,30 @@ def test_the_projections_learn_to_point_at_parents_that_they_have_not_seen():
         > 0.2
         > np.mean((vectors[children] @ vectors[:60].T).argmax(axis=1) == parents)
     )
+
+
+def test_a_trained_ranker_finds_the_parents_from_the_features_that_the_shipped_one_reads(
+    table, monkeypatch, tmp_path
+):
+    for module in (builds, placing):
+        monkeypatch.setattr(module, "WORK", tmp_path)
+    monkeypatch.setattr(placing, "vocabulary", lambda name: table.build.vocabulary)
+    monkeypatch.setattr(placing, "GOLD", tmp_path)
+    (tmp_path / "vocabulary-12k.txt").write_text("\n".join(f"engine {number}" for number in range(40)))
+    course = placing.Course("food")
+    builds.projections_file(course.fold).write_bytes(SHIPPED.read_bytes())
+    course.make()
+    ranker, (lists, _, right, _) = placing.train_ranker([course], steps=25), course.lessons
+    first = np.take_along_axis(right, ranker(inputs_of(lists)).places[..., :1].argmax(axis=1), 1)
+    assert first[right.any(axis=1)].mean() > 0.9
+    assert ranker.inputs == shipped_ranker().inputs
+
+
+def test_the_trials_hide_a_fifth_and_move_a_fiftieth_to_a_parents_sibling(table):
+    whole = table.build.vocabulary
+    rest, asked = trials.without_leaves(whole)
+    assert len(asked) == round(len(THINGS) * len(KINDS) / 5) == len(whole.labels) - len(rest.labels)
+    assert all(term not in rest.labels and right == {term.split()[1]} for term, _, right in asked)
+    changed, moved = trials.with_misplaced(whole)
+    assert {each for each, above in whole.broader.items() if changed.broader[each] != above} == moved
+    assert len(moved) == 7 and all(changed.broader[each][0] in THINGS for each in moved)

@@ -51,5 +51,5 @@ placement_model = Table(
     Column(
         "links", Integer, nullable=False, comment="How many settled links and labels there were to learn from"
     ),
-    comment="What `place` has learned of this thesaurus, as an .npz file, and the digest of the ranker it began with.",
+    comment="What `place` has learned of this thesaurus, and the digest of the ranker that it began with.",
 )
