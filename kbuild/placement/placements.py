@@ -88,10 +88,8 @@ class Reasons:
     def _for_a_parent(self, place: int, has: dict[str, float]) -> Iterator[str]:
         if has["whole_label_defines"] > 0.3:
             yield "its definition names the concept"
-        cosines, children = (
-            np.maximum(*map(self._listed.feature, ("cosine", "described"))),
-            np.flatnonzero(self._links[:, place])[:2],
-        )
+        cosines = np.maximum(self._listed.feature("cosine"), self._listed.feature("described"))
+        children = np.flatnonzero(self._links[:, place])[:2]
         if alike := [self._listed.concepts[child] for child in children if cosines[child] >= _ALIKE]:
             yield f"like its narrower {' and '.join(self._taxonomy.preferred.texts[alike])}"
         if has["whole_label_with_head"]:

@@ -58,9 +58,12 @@ def shortlists(taxonomy: Taxonomy, questions: Questions, workers: Workers) -> It
     """A block of the questions at a time."""
     # Before the workers ask for them, and while the index is still being made.
     _ = taxonomy.as_parents, taxonomy.child_sums, taxonomy.lineages
-    terms = taxonomy.with_glosses(questions.terms)
-    questions = replace(questions, terms=terms)
+    terms = questions.terms
     wording = Wording(terms.texts.tolist(), taxonomy.means.lexis)
+    # A new term with no definition takes WordNet's, as it would in a build.
+    if (is_bare := (terms.places < 0) & ~terms.definitions.astype(bool)).any():
+        glosses = np.where(is_bare, np.array(taxonomy.index.glosses(wording), object), np.array(None))
+        questions = replace(questions, terms=taxonomy.means.described(terms, glosses.tolist()))
     factors = taxonomy.index.likenesses(wording, terms.definitions.tolist())
     known = np.flatnonzero(terms.places >= 0)
     for name, matrix in taxonomy.label_opinions.items() if len(known) else ():

@@ -115,14 +115,6 @@ class Taxonomy:
         """By label."""
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
-    def with_glosses(self, terms: Terms) -> Terms:
-        """A new term with no definition takes WordNet's, as it would in a build."""
-        bare = np.flatnonzero((terms.places < 0) & ~terms.definitions.astype(bool))
-        glosses = np.full(len(terms), None)
-        if len(bare):
-            glosses[bare] = self.index.glosses(terms.texts[bare].tolist())
-        return self.means.described(terms, glosses.tolist())
-
     def is_preferred(self, label: int) -> bool:
         return self.starts[self.concept_of[label]] == label
 

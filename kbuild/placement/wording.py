@@ -100,6 +100,7 @@ class Wording:
         self.is_short_form = is_short_form(written)
         self.exact = _keys(fold(written))
 
+    @cached_property
     def in_wordnet(self) -> dict[str, Matrix]:
         """[term, synset]. A phrase that WordNet lacks is taken for a kind of its head."""
         heads, places = np.unique(self.heads.astype(str), return_inverse=True)
@@ -128,7 +129,7 @@ class LabelIndex:
                 name: getattr(own, name)
                 for name in ("bag", "head", "first", "ending", "spelling", "initials", "exact")
             },
-            **own.in_wordnet(),
+            **own.in_wordnet,
             "weighed": _unit(weighed),
             "shares": shares(weighed),
             "trigrams": _unit(scaled(own.trigrams, self._trigram_rarity)),
@@ -140,7 +141,7 @@ class LabelIndex:
     ) -> dict[str, tuple[Matrix, Matrix]]:
         """By name, two matrices whose product is [term, label]."""
         weighed, labels = scaled(terms.bag, self._rarity), self._labels
-        (opening, anywhere), wordnet = self._defining_words(definitions), terms.in_wordnet()
+        (opening, anywhere), wordnet = self._defining_words(definitions), terms.in_wordnet
         # The labels' own definitions take a while to read, so they count only for terms that have one.
         rarity, defined = self._defined if any(definitions) else (self._rarity, (labels["bag"],) * 3)
         is_defined = sparse.diags_array((~is_empty(anywhere)).astype(np.float32))
@@ -178,12 +179,12 @@ class LabelIndex:
             for each in (_unit(scaled(opening, rarity)), _unit(scaled(anywhere, rarity)), anywhere)
         )
 
-    def glosses(self, terms: Sequence[str]) -> list[str | None]:
+    def glosses(self, terms: Wording) -> list[str | None]:
         """WordNet's definition of each term, in the sense that has the most kin among the labels."""
-        glosses: list[str | None] = [None] * len(terms)
+        glosses: list[str | None] = [None] * len(terms.terms)
         if self._lexis.wordnet is None:
             return glosses
-        senses = self._lexis.senses(terms).tocoo()
+        senses = terms.in_wordnet["senses"].tocoo()
         merits = senses.data * np.sqrt(0.3 + self._field[senses.col])
         order = np.lexsort((-merits, senses.row))
         best = order[places_in_runs(senses.row[order]) == 0]

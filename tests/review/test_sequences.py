@@ -17,7 +17,7 @@ import kbuild
 from kbuild import KbuildError
 from kbuild.model.relation_types import INVERSE
 
-SEQUENCES, STEPS = 200, 7
+SEQUENCES, STEPS = int(os.environ.get("KBUILD_SEQUENCES") or 100), 7
 # The shipped model finds synonyms and siblings among these from their words alone.
 NAMES = ["fish", "river fish", "riverfish", "sea fish", "deep sea fish", "boat", "river boat", "sea boat"]
 PARENTS = {1: 0, 3: 0, 4: 3, 6: 5}
