@@ -1,13 +1,11 @@
 """Concepts and labels that look wrong when each is placed as if it were new."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
-import pyarrow as pa
 from scipy import sparse
 
 from kbuild.model.network import sigmoid
@@ -34,7 +32,8 @@ LEAST_CONFIDENCE = 0.15
 _FAR_AWAY = 0.03
 _LEAST_RATIO = 0.5
 _TINY = 1e-6
-_SHORTEST_MISSPELLING = 6
+_SHORTEST_MISSPELLING = 7
+_VOWELS = "aeiou"
 
 
 def confidence_of(check: str, ratio: float) -> float:
@@ -134,17 +133,15 @@ def misspellings(taxonomy: Taxonomy, ids: Sequence[str]) -> Iterator[Finding]:
     lexis, words = taxonomy.means.lexis, taxonomy.index.wording.words
     if lexis.wordnet is None:
         return
-    lemmas = words.lemmas.to_pylist()
-    counts = Counter(lemmas)
-    long = [word for word in counts if len(word) >= _SHORTEST_MISSPELLING and re.fullmatch("[a-z]+", word)]
-    is_known = lexis.lemmatizer.parts_of_speech(pa.array(long, pa.string()))[0].sum(axis=1) > 0
+    written = [word.lower() for word in words.written.to_pylist()]
+    counts = Counter(written)
+    is_known = lexis.lemmatizer.parts_of_speech(words.lemmas)[0].sum(axis=1) > 0
     known = defaultdict(set)
-    for word in compress(long, is_known):
-        for slip in _slips(word):
+    for word in set(compress(written, is_known)):
+        for slip in _slips(word) if len(word) >= _SHORTEST_MISSPELLING else ():
             known[slip].add(word)
-    unknown = {word for word in compress(long, ~is_known) if counts[word] == 1 and word in known}
-    for label, word in zip(words.text.tolist(), lemmas, strict=True):
-        if word in unknown and taxonomy.is_preferred(label):
+    for label, word in compress(zip(words.text.tolist(), written, strict=True), ~is_known):
+        if word in known and counts[word] == 1 and taxonomy.is_preferred(label):
             meant = max(sorted(known[word]), key=counts.__getitem__)
             yield Finding(
                 "misnamed",
@@ -156,11 +153,12 @@ def misspellings(taxonomy: Taxonomy, ids: Sequence[str]) -> Iterator[Finding]:
 
 
 def _slips(word: str) -> Iterator[str]:
-    """With a letter left out or doubled, or two swapped. Another letter too often makes another word."""
+    """With a letter left out or doubled, two swapped, or another vowel. Endings differ on purpose."""
     for at in range(1, len(word) - 2):
         yield word[:at] + word[at + 1 :]
         yield word[:at] + word[at] + word[at:]
         yield word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+        yield from (word[:at] + vowel + word[at + 1 :] for vowel in _VOWELS if word[at] in _VOWELS)
 
 
 def _row(matrix: sparse.csr_array, row: int) -> Ints:

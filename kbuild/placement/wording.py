@@ -50,6 +50,7 @@ class Words(NamedTuple):
     """The words of some texts, end to end, without those that only link the others."""
 
     text: Ints
+    written: pa.Array
     lemmas: pa.Array
     columns: Ints
     # Whether it comes before any word or sign that ends a phrase's head.
@@ -66,7 +67,13 @@ class Words(NamedTuple):
         # At the end and in capitals, a linking word is a name: "vitamin a", "A stars".
         links = (is_listed(lemmas, LINKS) & ~flags(pc.utf8_is_upper(tokens.dictionary)))[token]
         kept = matches(lemmas, r"[\pL\pN+#]")[token] & ~(links & (np.diff(text, append=-1) == 0))
-        return cls(text[kept], lemmas.take(token[kept]), _hashed(lemmas)[token[kept]], leads[kept])
+        return cls(
+            text[kept],
+            tokens.dictionary.take(token[kept]),
+            lemmas.take(token[kept]),
+            _hashed(lemmas)[token[kept]],
+            leads[kept],
+        )
 
 
 class Wording:

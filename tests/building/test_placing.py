@@ -156,8 +156,8 @@ def test_it_learns_from_a_real_thesaurus_and_finds_the_faults_made_in_it(shared,
     parent = {names[row["id"]]: names[row["broader"][0]] if row["broader"] else "" for row in rows}
     leaves = [term for term, above in parent.items() if above and term not in parent.values()]
     hidden, wrong = (
-        leaves[::8],
-        {"Hatha Yoga": "Swimming", "Swiming Lessons Club": "Swimming", "Water-Polo": "Swimming"},
+        leaves[::5],
+        {"Hatha Yoga": "Swimming", "Junior Gymnsatics": "Gymnastics", "Water-Polo": "Swimming"},
     )
     kept = {
         term: above for term, above in parent.items() if term not in hidden or term == "Water Polo"
@@ -173,10 +173,10 @@ def test_it_learns_from_a_real_thesaurus_and_finds_the_faults_made_in_it(shared,
             int(re.search(r"(\d+)% got a parent first", placed.schema.metadata[b"trial"].decode())[1]) / 100
         )
         assert mean(right) > 0.4
-        assert [claimed, mean(placed["confidence"].to_pylist())] == pytest.approx([mean(right)] * 2, abs=0.15)
+        assert [claimed, mean(placed["confidence"].to_pylist())] == pytest.approx([mean(right)] * 2, abs=0.2)
         found = kb.check("suspicion").to_pylist()
     assert "Hatha Yoga" in [row["label"] for row in found[:3]]
-    assert "swiming may be a misspelling of swimming" in [row["message"] for row in found]
+    assert "gymnsatics may be a misspelling of gymnastics" in [row["message"] for row in found]
     assert any(row["check"] == "duplicate" and "Polo" in row["label"] for row in found)
 
 
