@@ -12,8 +12,8 @@ from kbuild.runtime.strings import positions
 # The weights of `_traits` where a thesaurus has too few labels in the corpus to tell its own.
 _EXPECTED = np.array([-0.5, 0.5, -0.3, 1.0, 0])
 _FIRMNESS = np.array([20, 20, 20, 20, 0.01])
-# How much a term's place in the extracted list counts, beside its traits.
-_IMPORTANCE, _HEAD_START = 1.0, 100
+# Added to a term's place in the extracted list, so that the first few places do not outweigh its traits.
+_HEAD_START = 100
 _NEAREST, _ROWS_A_BLOCK, _MOST_EXAMPLES = 5, 256, 2_000
 
 
@@ -31,9 +31,7 @@ def gaps(taxonomy: Taxonomy, extracted: Terms, attested: Ints) -> Ints:
     own = np.append(np.full(len(lacking), -1), taxonomy.concept_of[attested])
     traits = _traits(taxonomy, terms, own)
     fit = traits @ logistic_weights(traits, own >= 0, _EXPECTED, _FIRMNESS)
-    return lacking[
-        np.argsort(_IMPORTANCE * np.log(lacking + _HEAD_START) - fit[: len(lacking)], kind="stable")
-    ]
+    return lacking[np.argsort(np.log(lacking + _HEAD_START) - fit[: len(lacking)], kind="stable")]
 
 
 def _traits(taxonomy: Taxonomy, terms: Terms, own: Ints) -> Floats:

@@ -38,7 +38,7 @@ class StoredTaxonomy:
     """It holds for as long as the file does not change."""
 
     def __init__(self, con: Connection, means: Means) -> None:
-        self._con, self._means = con, means
+        self._means = means
         rows = con.execute(LABELS).to_arrow_table().combine_chunks()
         is_preferred, self._settled_labels, is_added = (
             flags(rows[name].combine_chunks()) for name in ("is_preferred", "is_settled", "is_added")

@@ -12,7 +12,7 @@ from kbuild.store.decisions import record
 from kbuild.store.lookup import resolve_term
 from kbuild.store.naming import pair_named
 from kbuild.store.rulings import read_rulings
-from kbuild.store.sheet_import import VERDICTS
+from kbuild.store.sheet_import import verdict_named
 from kbuild.store.sheets import MAX_SHEET_ROWS
 from kbuild.thesaurus.decisions import ACCEPTED, Decision
 
@@ -38,9 +38,7 @@ def record_placements(con: Connection, table: Table) -> list[Decision]:
         if not word:
             continue
         try:
-            if word.lower() not in VERDICTS:
-                raise KbuildError(f"the verdict {word!r} is unknown; write accepted, rejected or undecided")
-            verdict, kind = VERDICTS[word.lower()], relation_type(columns["action"][row])
+            verdict, kind = verdict_named(word), relation_type(columns["action"][row])
             term = spellings.find_or_add(unguarded(columns["term"][row]))
             concept = columns["concept"][row]
             if not con.execute("FROM concept WHERE concept = ?", [concept]).fetchall():

@@ -45,6 +45,12 @@ CHANGED_SINCE = "it has been decided otherwise since (--force applies the row)"
 Cells = dict[str, str]
 
 
+def verdict_named(word: str) -> str | None:
+    if word.lower() not in VERDICTS:
+        raise KbuildError(f"the verdict {word!r} is unknown; write accepted, rejected or undecided")
+    return VERDICTS[word.lower()]
+
+
 @dataclass
 class SheetImport:
     """A sheet goes by the key that kbuild wrote into it, or else by its file's name."""
@@ -144,9 +150,7 @@ class _Reader:
         word, kind, was = (cells.get(name, "").lower() for name in ("verdict", "type", "was"))
         is_as_written = _is_as_written(cells)
         was = was if is_as_written or not cells.get("key") else ""
-        if word and word not in VERDICTS:
-            raise KbuildError(f"the verdict {word!r} is unknown; write accepted, rejected or undecided")
-        verdict = VERDICTS.get(word)
+        verdict = verdict_named(word) if word else None
         type = relation_type(kind) if kind and (verdict == ACCEPTED or (was and not word)) else None
         if not word:
             if was.startswith(UNDECIDED) and type and was != state(None, type):

@@ -28,6 +28,10 @@ _SKOS_NAMES = {
 _TITLES = (RDFS + "label", DCTERMS + "title", "http://purl.org/dc/elements/1.1/title")
 
 
+def _namespace(uri: str) -> str:
+    return uri[: max(map(uri.rfind, "/#:"))]
+
+
 class Checker:
     def __init__(self, statements: Iterable[Statement]) -> None:
         self._all = sorted(statements, key=lambda each: (*each[:3], each.language or ""))
@@ -72,9 +76,12 @@ class Checker:
     def _pairs(self, predicate: str) -> list[tuple[str, str]]:
         return [(each.subject, each.object) for each in self._by_predicate[predicate] if not each.datatype]
 
+    def _stated_either_way(self, predicate: str, inverse: str) -> list[tuple[str, str]]:
+        return sorted({*self._pairs(predicate), *((b, a) for a, b in self._pairs(inverse))})
+
     @cached_property
     def _broader(self) -> list[tuple[str, str]]:
-        return sorted({*self._pairs("broader"), *((b, a) for a, b in self._pairs("narrower"))})
+        return self._stated_either_way("broader", "narrower")
 
     @cached_property
     def _related(self) -> list[tuple[str, str]]:
@@ -87,9 +94,7 @@ class Checker:
     @cached_property
     def _tops(self) -> list[tuple[str, str]]:
         """Each with its scheme."""
-        return sorted(
-            {*self._pairs(SKOS + "topConceptOf"), *((b, a) for a, b in self._pairs(SKOS + "hasTopConcept"))}
-        )
+        return self._stated_either_way(SKOS + "topConceptOf", SKOS + "hasTopConcept")
 
     @cached_property
     def _schemes_of(self) -> dict[str, set[str]]:
@@ -118,11 +123,8 @@ class Checker:
             if a != b and not self._parents[a].isdisjoint(self._parents[b]):
                 yield Finding("related-siblings", a, f"it is related to its sibling {self.name(b)}", b)
 
-        transitive = {
-            *self._pairs(SKOS + "broaderTransitive"),
-            *((b, a) for a, b in self._pairs(SKOS + "narrowerTransitive")),
-        }
-        for a, above in _grouped(sorted(transitive)).items():
+        transitive = self._stated_either_way(SKOS + "broaderTransitive", SKOS + "narrowerTransitive")
+        for a, above in _grouped(transitive).items():
             for b in sorted(above - lineage(a, self._parents)):
                 yield Finding("only-transitive", a, f"only broaderTransitive puts it below {self.name(b)}", b)
         for name, inverse in INVERSES.items():
@@ -138,15 +140,11 @@ class Checker:
             each.subject for each in self._by_predicate[OWL + "deprecated"] if each.object in ("true", "1")
         }
         known = {*self._concepts, *self._labels, *(subject for subject, _ in self._pairs(TYPE))} - deprecated
-        namespaces = {uri[: max(map(uri.rfind, "/#:"))] for uri in self._concepts}
+        namespaces = set(map(_namespace, self._concepts))
         links = [*self._broader, *self._related]
         for a, b in sorted({*links, *(link[::-1] for link in links)}):
             # A link may well lead into another vocabulary.
-            if (
-                a in known
-                and b not in known
-                and (b in deprecated or b[: max(map(b.rfind, "/#:"))] in namespaces)
-            ):
+            if a in known and b not in known and (b in deprecated or _namespace(b) in namespaces):
                 fault = "is deprecated" if b in deprecated else "the thesaurus does not describe"
                 yield Finding("dangling-link", a, f"it is linked to {self.name(b)}, which {fault}", b)
         if not links:

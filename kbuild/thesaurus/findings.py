@@ -3,8 +3,6 @@
 from typing import NamedTuple
 
 # The gravest first. An error breaks SKOS's rules or a browser's hierarchy. A suspicion is a model's guess.
-SEVERITIES = ("error", "warning", "suspicion", "note")
-
 _BY_SEVERITY = {
     "error": (
         "cycle", "self-link", "redundant-link", "relation-clash", "mapping-clash", "top-with-parent",
@@ -18,6 +16,7 @@ _BY_SEVERITY = {
     "suspicion": ("misplaced", "too-high", "duplicate", "misnamed"),
     "note": ("related-siblings", "one-way-link", "no-language-tag", "untranslated", "undocumented"),
 }  # fmt: skip
+SEVERITIES = tuple(_BY_SEVERITY)
 CHECKS = {name: severity for severity, names in _BY_SEVERITY.items() for name in names}
 
 
