@@ -5,10 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 import pyarrow as pa
 
+from kbuild.runtime.errors import KbuildError
 from kbuild.sources.rdf import RULE
 from kbuild.store.concepts import refresh_concepts
 from kbuild.store.connections import Connection
 from kbuild.store.loading import append, delete_rows, given, sync_rows, table_of, text_table
+from kbuild.store.lookup import tidy
 from kbuild.store.queue import DRAFTED
 from kbuild.store.region import CHANGED, Region, find_region
 from kbuild.store.relations import of_terms, refresh_relation
@@ -40,9 +42,10 @@ WHERE source = 'decision' AND term NOT IN ({ACCEPTED_TERMS}) AND term NOT IN (SE
 DELETE FROM given_definition WHERE term NOT IN (SELECT term FROM term)
 """
 
-DEFINE_TERMS = """
-UPDATE term SET definition = given.definition FROM given
-WHERE term.term = given.term AND (term.definition IS NULL OR source IN ('decision', 'corpus'));
+IS_DEFINABLE = "(term.definition IS NULL OR source IN ('decision', 'corpus'))"
+
+DEFINE_TERMS = f"""
+UPDATE term SET definition = given.definition FROM given WHERE term.term = given.term AND {IS_DEFINABLE};
 DELETE FROM given_definition
 WHERE concept IS NULL AND term IN (SELECT term FROM given SEMI JOIN term USING (term, definition));
 INSERT INTO given_definition BY NAME
@@ -105,6 +108,19 @@ def record(
     rulings = read_rulings(con, None if definitions else rulings.given)
     apply_decisions(con, rulings, {name for each in changed for side in each.sides for name in side if name})
     return rulings
+
+
+def is_new_definition(con: Connection, term: str, definition: str) -> bool:
+    """Refuses one that `define_terms` would not keep."""
+    rows = con.execute(f"SELECT definition, {IS_DEFINABLE} FROM term WHERE term = ?", [term]).fetchall()
+    present, is_definable = rows[0] if rows else (None, True)
+    if tidy(present or "") == tidy(definition):
+        return False
+    if not is_definable:
+        raise KbuildError(
+            f"{term!r} has another definition already; leave this one out, or build with it in the term list"
+        )
+    return True
 
 
 def define_terms(con: Connection, definitions: Mapping[str, str]) -> None:

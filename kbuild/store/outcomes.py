@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kbuild.runtime.errors import KbuildError
 from kbuild.store.connections import Connection
 from kbuild.store.contexts import contexts_of
-from kbuild.store.decisions import record
+from kbuild.store.decisions import is_new_definition, record
 from kbuild.store.lookup import suggestion, tidy
 from kbuild.store.naming import Name, decided_pair, pair_named
 from kbuild.store.rulings import read_rulings
@@ -35,7 +35,9 @@ def decide(
 ) -> Outcome:
     before = read_rulings(con)
     pair = pair_named(con, before, a, b, verdict == ACCEPTED) if verdict else decided_pair(con, before, a, b)
-    definitions = {_new_term(con, pair): tidy(definition)} if definition else None
+    definitions = {}
+    if definition and is_new_definition(con, term := _new_term(con, pair), definition):
+        definitions[term] = tidy(definition)
     after = record(con, before, [pair._replace(verdict=verdict, type=type)], definitions=definitions)
     standing = after.standing(pair)
     outcome = Outcome(*standing[:4])

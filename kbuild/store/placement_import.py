@@ -8,7 +8,7 @@ from kbuild.runtime.errors import KbuildError
 from kbuild.runtime.spreadsheets import unguarded
 from kbuild.sources.tables import Columns, Table, read_table
 from kbuild.store.connections import Connection
-from kbuild.store.decisions import record
+from kbuild.store.decisions import is_new_definition, record
 from kbuild.store.lookup import resolve_term
 from kbuild.store.naming import pair_named
 from kbuild.store.rulings import read_rulings
@@ -44,9 +44,13 @@ def record_placements(con: Connection, table: Table) -> list[Decision]:
             if not con.execute("FROM concept WHERE concept = ?", [concept]).fetchall():
                 concept = resolve_term(con, concept)
             pair = pair_named(con, rulings, concept, term, may_add=True)
+            said = pair._replace(verdict=verdict, type=kind if verdict == ACCEPTED else None)
+            definition = unguarded(columns["definition"][row] or "") if "definition" in columns else ""
+            is_defined = definition and said.type == "hyponym" and not pair.concept_b
+            if is_defined and is_new_definition(con, pair.term_b, definition):
+                definitions[pair.term_b] = definition
         except KbuildError as error:
             raise table.error(row, str(error)) from None
-        said = pair._replace(verdict=verdict, type=kind if verdict == ACCEPTED else None)
         earlier = decisions.get(pair.key)
         if earlier and earlier.verdict == ACCEPTED == verdict and earlier.facing(said) != said:
             raise table.error(
@@ -55,13 +59,10 @@ def record_placements(con: Connection, table: Table) -> list[Decision]:
         # A concept can be listed for both actions, and rejecting one of them does not undo the other.
         if not earlier or earlier.verdict != ACCEPTED:
             decisions[pair.key] = said
-        if (
-            said.type == "hyponym"
-            and not pair.concept_b
-            and "definition" in columns
-            and columns["definition"][row]
-        ):
-            definitions[pair.term_b] = unguarded(columns["definition"][row])
-    changes = [each for each in decisions.values() if rulings.standing(each)[2:4] != each[2:4]]
+    changes = [
+        each
+        for each in decisions.values()
+        if rulings.standing(each)[2:4] != each[2:4] or (each.type == "hyponym" and each.term_b in definitions)
+    ]
     record(con, rulings, changes, table.path.name, definitions=definitions)
     return changes

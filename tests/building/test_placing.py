@@ -136,6 +136,24 @@ def test_a_reviewed_sheet_of_placements_becomes_concepts_that_take_part_at_once(
     assert rows[2]["concept"] not in own.place("Wok")["concept"].to_pylist()
 
 
+def test_a_definition_that_is_edited_in_an_imported_row_is_kept(own):
+    row = {"term": "tuna", "action": "narrower", "concept": "fish", "verdict": "y"}
+    for definition in ("A fish.", "A large sea fish."):
+        sheet = [row | {"definition": definition}]
+        assert [own.import_placements(sheet).num_rows for _ in range(2)] == [1, 0]
+        assert [each[1:] for each in own.concepts("tuna").values] == [("tuna", ["fish"], definition)]
+
+
+def test_a_definition_that_cannot_be_kept_is_refused(tmp_path):
+    (tmp_path / "terms.csv").write_text("term,definition\nfish,\ntuna,A sea fish.\nlemon,\n")
+    with kbuild.build(tmp_path / "kb.duckdb", terms=tmp_path / "terms.csv") as kb:
+        row = {"term": "tuna", "action": "narrower", "concept": "fish", "verdict": "y"}
+        with pytest.raises(KbuildError, match=r"row \d: 'tuna' has another definition"):
+            kb.import_placements([row | {"definition": "Tinned."}])
+        assert not kb.decisions().num_rows
+        assert kb.import_placements([row | {"definition": "A sea fish."}]).num_rows == 1
+
+
 def test_check_suspects_a_misplaced_concept_until_its_place_is_confirmed(own):
     def suspects():
         return {(row["check"], row["label"], row["other"]) for row in own.check("suspicion").to_pylist()}
