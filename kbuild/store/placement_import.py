@@ -8,7 +8,7 @@ from kbuild.runtime.errors import KbuildError
 from kbuild.runtime.spreadsheets import unguarded
 from kbuild.sources.tables import Columns, Table, read_table
 from kbuild.store.connections import Connection
-from kbuild.store.decisions import is_new_definition, record
+from kbuild.store.decisions import is_new_definition, record, sheet_history
 from kbuild.store.lookup import resolve_term
 from kbuild.store.naming import pair_named
 from kbuild.store.rulings import read_rulings
@@ -32,7 +32,7 @@ def record_placements(con: Connection, table: Table) -> list[Decision]:
     """Any faulty row refuses them all. Gives the decisions that have changed something."""
     rulings, spellings = read_rulings(con), Spellings(())
     decisions: dict[tuple[str, str], Decision] = {}
-    definitions = {}
+    definitions, rows = {}, {}
     columns = {name: column.to_pylist() for name, column in table.columns.items()}
     for row, word in enumerate(columns["verdict"]):
         if not word:
@@ -58,11 +58,26 @@ def record_placements(con: Connection, table: Table) -> list[Decision]:
             )
         # A concept can be listed for both actions, and rejecting one of them does not undo the other.
         if not earlier or earlier.verdict != ACCEPTED:
-            decisions[pair.key] = said
+            decisions[pair.key], rows[pair.key] = said, row
     changes = [
         each
         for each in decisions.values()
         if rulings.standing(each)[2:4] != each[2:4] or (each.type == "hyponym" and each.term_b in definitions)
     ]
+    overruled = _overruled(con, table.path.name)
+    for each in changes:
+        if each.key in overruled and overruled[each.key].facing(each)[2:4] == each[2:4]:
+            raise table.error(
+                rows[each.key],
+                "this row was imported before, and the pair has been decided again since; "
+                "empty its verdict, or use `kbuild accept` or `kbuild reject`",
+            )
     record(con, rulings, changes, table.path.name, definitions=definitions)
     return changes
+
+
+def _overruled(con: Connection, sheet: str) -> dict[tuple[str, str], Decision]:
+    """What the sheet last said of the pairs that were decided elsewhere afterwards."""
+    history = sheet_history(con)
+    last = {decision.key: source for decision, source in history}
+    return {each.key: each for each, source in history if source == sheet != last[each.key]}

@@ -144,6 +144,25 @@ def test_a_definition_that_is_edited_in_an_imported_row_is_kept(own):
         assert [each[1:] for each in own.concepts("tuna").values] == [("tuna", ["fish"], definition)]
 
 
+@pytest.mark.parametrize(
+    "decide",
+    [
+        lambda kb: kb.reject("tuna", "fish"),
+        lambda kb: kb.accept("fish", "tuna", "synonym"),
+        lambda kb: kb.accept("fish", "tuna", "narrower", definition="A large sea fish."),
+    ],
+)
+def test_placements_that_are_imported_again_undo_no_later_decision(own, tmp_path, decide):
+    sheet = tmp_path / "placed.csv"
+    sheet.write_text("term,action,concept,definition,verdict\ntuna,narrower,fish,A fish.,y\n")
+    own.import_placements(sheet)
+    decide(own)
+    before = own.decisions()
+    with pytest.raises(KbuildError, match=r"placed.csv.*2: this row was imported before"):
+        own.import_placements(sheet)
+    assert own.decisions() == before
+
+
 def test_a_definition_that_cannot_be_kept_is_refused(tmp_path):
     (tmp_path / "terms.csv").write_text("term,definition\nfish,\ntuna,A sea fish.\nlemon,\n")
     with kbuild.build(tmp_path / "kb.duckdb", terms=tmp_path / "terms.csv") as kb:
